@@ -19,9 +19,12 @@
     <module>testkit</module>
     <module>core</module>
     <module>formats</module>
-    <module>config</module>
+    <module>hop</module>
+    <module>jobfile</module>
+    <module>selftest</module>
     <module>codegen</module>
     <module>server</module>
+    <module>workbench</module>
     <module>cli</module>
     <module>spark</module>
     <module>e2e</module>
@@ -52,7 +55,22 @@
       </dependency>
       <dependency>
         <groupId>io.github.callpipe</groupId>
-        <artifactId>callpipe-config</artifactId>
+        <artifactId>callpipe-jobfile</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.callpipe</groupId>
+        <artifactId>callpipe-hop</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.callpipe</groupId>
+        <artifactId>callpipe-selftest</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.callpipe</groupId>
+        <artifactId>callpipe-workbench</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -17,7 +17,7 @@
   <dependencies>
     <dependency>
       <groupId>io.github.callpipe</groupId>
-      <artifactId>callpipe-config</artifactId>
+      <artifactId>callpipe-jobfile</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -69,6 +69,14 @@
     <dependency>
       <groupId>io.github.callpipe</groupId>
       <artifactId>callpipe-server</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.github.callpipe</groupId>
+      <artifactId>callpipe-workbench</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.github.callpipe</groupId>
+      <artifactId>callpipe-selftest</artifactId>
     </dependency>
   </dependencies>
 

@@ -8,7 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>callpipe-server</artifactId>
-  <description>The HTTP API and the workbench.</description>
+  <description>The HTTP API.</description>
 
   <properties>
     <module.name>io.github.callpipe.internal.server</module.name>
@@ -17,11 +17,7 @@
   <dependencies>
     <dependency>
       <groupId>io.github.callpipe</groupId>
-      <artifactId>callpipe-config</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>commons-io</groupId>
-      <artifactId>commons-io</artifactId>
+      <artifactId>callpipe-jobfile</artifactId>
     </dependency>
     <dependency>
       <groupId>io.javalin</groupId>

@@ -22,7 +22,7 @@
     <!-- For job files. Spark brings the rows, so nothing that reads files is needed. -->
     <dependency>
       <groupId>io.github.callpipe</groupId>
-      <artifactId>callpipe-config</artifactId>
+      <artifactId>callpipe-jobfile</artifactId>
       <exclusions>
         <exclusion>
           <groupId>io.github.callpipe</groupId>

@@ -1,12 +1,11 @@
 package io.github.callpipe;
 
-import java.util.function.Consumer;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The short way to call one routine with default settings. Any other setting takes a {@link Job}. */
 public final class Call {

@@ -1,13 +1,12 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.shared.Clock;
-
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.CatalogCache;
+import io.github.callpipe.internal.dialect.Clock;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Secrets;
 import io.github.callpipe.io.Listener;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -30,10 +29,10 @@ public final class Callpipe {
     private final ConnectionOpener connectionOpener;
     private final @Nullable String zone;
     private final Listener listener;
-private final Clock clock;
+    private final Clock clock;
 
     private Callpipe(ConnectionOpener connectionOpener, @Nullable String zone, Listener listener, Clock clock) {
-this.clock = clock;
+        this.clock = clock;
         this.connectionOpener = connectionOpener;
         this.zone = zone;
         this.listener = listener;
@@ -81,11 +80,11 @@ this.clock = clock;
     /** Returns a copy that uses this listener for all sessions, and for runs that have no listener of their own. */
     public Callpipe listener(Listener newListener) {
         return new Callpipe(connectionOpener, zone, newListener, clock);
-}
+    }
 
-Callpipe withClock(Clock newClock) {
-return new Callpipe(connectionOpener, zone, listener, newClock);
-}
+    Callpipe withClock(Clock newClock) {
+        return new Callpipe(connectionOpener, zone, listener, newClock);
+    }
 
     /**
      * Starts building a job with a single call step.
@@ -118,9 +117,13 @@ return new Callpipe(connectionOpener, zone, listener, newClock);
     Session open(CatalogCache catalogCache, Listener told) {
         Listener logged = new LoggingListener(told);
         try {
-            return new Session(this, connectionOpener.open(new JobConnection.ConnectionOptions(zone, logged::note, catalogCache, clock)), logged);
+            return new Session(
+                    this,
+                    connectionOpener.open(new JobConnection.ConnectionOptions(zone, logged::note, catalogCache, clock)),
+                    logged);
         } catch (SQLException e) {
-            throw JobErrors.failed("Cannot connect: " + Secrets.hide(Failure.of(e).describe()), e);
+            throw JobErrors.failed(
+                    "Cannot connect: " + Secrets.hide(Failure.of(e).describe()), e);
         }
     }
 

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.RunTotals;
-import io.github.callpipe.internal.run.RunReport;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.execution.RunReport;
+import io.github.callpipe.internal.message.MessageText;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -79,7 +79,9 @@ public final class CallpipeException extends RuntimeException {
      * fields.
      */
     public CallpipeException(Code code, Message message, @Nullable Throwable cause) {
-        this(new RunReport.RunFailure(code, MessageText.of(message), MessageText.of(message), cause, 0, 1), new Summary(new RunTotals()));
+        this(
+                new RunReport.RunFailure(code, MessageText.of(message), MessageText.of(message), cause, 0, 1),
+                new Summary(new RunTotals()));
     }
 
     CallpipeException(RunReport.RunFailure runFailure, Summary summary) {

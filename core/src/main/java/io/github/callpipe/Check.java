@@ -1,7 +1,7 @@
 package io.github.callpipe;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.run.JobChecker;
+import io.github.callpipe.internal.execution.JobChecker;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.JavaValues;
-import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.JavaValues;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.connection.DatabaseAddress;
 import io.github.callpipe.internal.connection.Connector;
+import io.github.callpipe.internal.connection.DatabaseAddress;
 import io.github.callpipe.internal.connection.DriverLoader;
 import java.nio.file.Path;
 import java.sql.Driver;
@@ -46,7 +46,10 @@ public final class Database {
     /** Works like {@link #at(String)}, but uses these variables instead of the process's environment. */
     public static Database at(String url, Map<String, String> environment) {
         return new Database(
-                DatabaseAddress.parse(url), Map.copyOf(environment), () -> new DriverLoader(List.of()), question -> null);
+                DatabaseAddress.parse(url),
+                Map.copyOf(environment),
+                () -> new DriverLoader(List.of()),
+                question -> null);
     }
 
     /**

@@ -3,10 +3,10 @@ package io.github.callpipe;
 import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.job.ThrottleSettings;
 import io.github.callpipe.internal.job.RowNumberSet;
-import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.value.InputValueFormat;
+import io.github.callpipe.internal.job.ThrottleSettings;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.convert.InputValueFormat;
 import io.github.callpipe.io.Sink;
 import java.time.Duration;
 import java.util.List;
@@ -175,7 +175,8 @@ public final class Job {
      * call.
      */
     public Job rate(double callsPerSecond) {
-        return with(next -> next.pace = new ThrottleSettings(callsPerSecond, next.pace.pauseWhile(), next.pace.reconnectTimeout()));
+        return with(next ->
+                next.pace = new ThrottleSettings(callsPerSecond, next.pace.pauseWhile(), next.pace.reconnectTimeout()));
     }
 
     /**
@@ -224,7 +225,8 @@ public final class Job {
      * Sets the locale of numbers and dates in the input's text, as a language tag such as {@code de} or {@code en-US}.
      */
     public Job locale(String tag) {
-        return with(next -> next.spelling = new InputValueFormat(InputValueFormat.parseLocale(tag), next.spelling.dateFormat()));
+        return with(next ->
+                next.spelling = new InputValueFormat(InputValueFormat.parseLocale(tag), next.spelling.dateFormat()));
     }
 
     /** Sets the format of dates in the input's text, as a pattern such as {@code dd/MM/yyyy}. */

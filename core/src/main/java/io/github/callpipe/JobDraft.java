@@ -4,17 +4,17 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.InputRange;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.job.ThrottleSettings;
-import io.github.callpipe.internal.job.RunPolicy;
-import io.github.callpipe.internal.job.InputRange;
 import io.github.callpipe.internal.job.RerunMode;
 import io.github.callpipe.internal.job.RowNumberSet;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.value.InputValueFormat;
+import io.github.callpipe.internal.job.RunPolicy;
+import io.github.callpipe.internal.job.ThrottleSettings;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.value.convert.InputValueFormat;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -79,10 +79,12 @@ final class JobDraft extends CopyOnWriteDraft {
 
     JobSpec spec() {
         Set<String> names = new HashSet<>();
-        List<JobSpec.NamedStep> named = steps.stream().map(step -> step.spec(names)).toList();
+        List<JobSpec.NamedStep> named =
+                steps.stream().map(step -> step.spec(names)).toList();
         // A call written out as SQL is often a whole load in itself, so by default each one is committed separately.
-        CommitInterval usual =
-                named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec) ? CommitInterval.every(1) : CommitInterval.AUTO;
+        CommitInterval usual = named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec)
+                ? CommitInterval.every(1)
+                : CommitInterval.AUTO;
         RunPolicy runPolicy = new RunPolicy(
                 requireNonNullElse(commit, usual),
                 dryRun,

@@ -28,6 +28,6 @@ record LoggingListener(Listener listener) implements Listener {
 
     @Override
     public void finished(long rejects) {
-listener.finished(rejects);
+        listener.finished(rejects);
     }
 }

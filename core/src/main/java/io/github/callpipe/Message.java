@@ -1,6 +1,6 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.message.MessageText;
 import java.util.List;
 
 /**

@@ -1,7 +1,7 @@
 package io.github.callpipe;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.mapping.JavaCasts;
+import io.github.callpipe.internal.value.mapping.JavaCasts;
 import java.util.AbstractMap;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -1,7 +1,7 @@
 package io.github.callpipe;
 
 import io.github.callpipe.internal.connection.BackgroundThreads;
-import io.github.callpipe.internal.mapping.ObjectSink;
+import io.github.callpipe.internal.value.mapping.ObjectSink;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Spliterators;

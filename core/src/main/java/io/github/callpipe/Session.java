@@ -9,24 +9,24 @@ import io.github.callpipe.internal.connection.Watchdog;
 import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.engine.HookRunner;
+import io.github.callpipe.internal.execution.ArgumentSource;
+import io.github.callpipe.internal.execution.JobChecker;
+import io.github.callpipe.internal.execution.LiveCatalog;
+import io.github.callpipe.internal.execution.QuerySource;
+import io.github.callpipe.internal.execution.TableSink;
 import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.program.RequiredFieldFinder;
-import io.github.callpipe.internal.program.RowProgramPlanner;
-import io.github.callpipe.internal.progress.StoredCheckpoints;
-import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.run.ArgumentSource;
-import io.github.callpipe.internal.run.JobChecker;
-import io.github.callpipe.internal.run.LiveCatalog;
-import io.github.callpipe.internal.run.QuerySource;
-import io.github.callpipe.internal.run.TableSink;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.step.PlanContext;
-import io.github.callpipe.internal.value.InputValueFormat;
+import io.github.callpipe.internal.journal.StoredCheckpoints;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.plan.RequiredFieldFinder;
+import io.github.callpipe.internal.plan.RowProgramPlanner;
+import io.github.callpipe.internal.plan.result.OutputFields;
+import io.github.callpipe.internal.plan.row.StepFailure;
+import io.github.callpipe.internal.plan.step.PlanContext;
+import io.github.callpipe.internal.value.convert.InputValueFormat;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
@@ -100,10 +100,12 @@ public final class Session implements AutoCloseable {
                     "prepare the job",
                     () -> connection
                             .transaction()
-                            .runShieldingCallerTransaction(() -> connection.link().withCatalogCache(catalogCache, () -> {
-                                RowProgramPlanner.prefetchCatalog(job, planContext(job.spelling()));
-                                return true;
-                            })));
+                            .runShieldingCallerTransaction(() -> connection
+                                    .link()
+                                    .withCatalogCache(catalogCache, () -> {
+                                        RowProgramPlanner.prefetchCatalog(job, planContext(job.spelling()));
+                                        return true;
+                                    })));
         }
         return new PreparedJob(callpipe, job, catalogCache);
     }
@@ -115,7 +117,8 @@ public final class Session implements AutoCloseable {
      * @return empty if the fields can be found only by making a call
      */
     public Optional<List<Field>> outputFields(Job job, List<Field> input) {
-        OutputFields output = withTidyUp("read the catalog", () -> JobChecker.planOutputFields(job.spec(), connection, input));
+        OutputFields output =
+                withTidyUp("read the catalog", () -> JobChecker.planOutputFields(job.spec(), connection, input));
         return output.isSettled() ? Optional.of(output.fields()) : Optional.empty();
     }
 
@@ -155,8 +158,12 @@ public final class Session implements AutoCloseable {
         PlanContext context =
                 new PlanContext(connection, Notes.NONE, true, job.spec().spelling());
         return withTidyUp("read the catalog", () -> RequiredFieldFinder.find(job.spec(), context)).stream()
-                .map(requiredField ->
-                        new NeededField(requiredField.name(), requiredField.label(), requiredField.type(), requiredField.fallback(), requiredField.mayBeAbsent()))
+                .map(requiredField -> new NeededField(
+                        requiredField.name(),
+                        requiredField.label(),
+                        requiredField.type(),
+                        requiredField.fallback(),
+                        requiredField.mayBeAbsent()))
                 .toList();
     }
 
@@ -173,7 +180,12 @@ public final class Session implements AutoCloseable {
     public void runHook(Job.Hook hook, String sql) {
         try (Watchdog watchdog = connection.startWatchdog(new StopRequest(), OnStop.CANCEL)) {
             withTidyUp("run hook " + hook.word(), () -> {
-                new HookRunner(Map.of(hook, sql), planContext(InputValueFormat.UNSPECIFIED), new CatalogCache(), watchdog, listener)
+                new HookRunner(
+                                Map.of(hook, sql),
+                                planContext(InputValueFormat.UNSPECIFIED),
+                                new CatalogCache(),
+                                watchdog,
+                                listener)
                         .runAndCommit(hook);
                 return true;
             });

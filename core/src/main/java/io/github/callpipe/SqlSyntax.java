@@ -1,9 +1,9 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.sql.SqlTokens;
-import io.github.callpipe.internal.sql.SqlInterpolator;
-import io.github.callpipe.internal.sql.SchemaRenamer;
 import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.sql.SchemaRenamer;
+import io.github.callpipe.internal.sql.SqlInterpolator;
+import io.github.callpipe.internal.sql.SqlTokens;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -13,9 +13,9 @@ import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.job.SelectSpec;
 import io.github.callpipe.internal.job.StepOutputRules;
 import io.github.callpipe.internal.job.StepSpec;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +45,8 @@ public abstract sealed class Step {
         }
 
         CommonSettings failIf(String condition) {
-            return withOutputRules(new StepOutputRules(outputRules.say(), condition, outputRules.failMessage(), outputRules.keepIf()));
+            return withOutputRules(
+                    new StepOutputRules(outputRules.say(), condition, outputRules.failMessage(), outputRules.keepIf()));
         }
 
         CommonSettings withOutputRules(StepOutputRules other) {
@@ -65,7 +66,8 @@ public abstract sealed class Step {
      * @param routine {@code name}, {@code schema.name}, or {@code name(integer, text)} to choose an overload
      */
     public static OfCall call(String routine) {
-        return new OfCall(new CommonSettings(routine.replaceFirst("(?s)\\(.*", "").strip()), new CallDraft(routine));
+        return new OfCall(
+                new CommonSettings(routine.replaceFirst("(?s)\\(.*", "").strip()), new CallDraft(routine));
     }
 
     /**
@@ -79,13 +81,15 @@ public abstract sealed class Step {
     /** Creates a step that runs the same script for every row. Each {@code :field} placeholder is bound as a value. */
     public static OfScript script(String sql) {
         return new OfScript(
-                new CommonSettings("script"), new ScriptSpec(sql, null, null, false, ScriptSpec.parseCounts(ScriptSpec.COUNTS)));
+                new CommonSettings("script"),
+                new ScriptSpec(sql, null, null, false, ScriptSpec.parseCounts(ScriptSpec.COUNTS)));
     }
 
     /** Creates a step that runs the script that each row holds in this field. */
     public static OfScript scriptIn(String field) {
         return new OfScript(
-                new CommonSettings("script"), new ScriptSpec(null, field, null, false, ScriptSpec.parseCounts(ScriptSpec.COUNTS)));
+                new CommonSettings("script"),
+                new ScriptSpec(null, field, null, false, ScriptSpec.parseCounts(ScriptSpec.COUNTS)));
     }
 
     /**
@@ -93,7 +97,8 @@ public abstract sealed class Step {
      * call is the same for every row.
      */
     public static Step execute(String call) {
-        return new OfWrittenCall(new CommonSettings(call.replaceFirst("(?s)\\(.*", "").strip()), new ExecuteSpec(call));
+        return new OfWrittenCall(
+                new CommonSettings(call.replaceFirst("(?s)\\(.*", "").strip()), new ExecuteSpec(call));
     }
 
     /**
@@ -102,7 +107,8 @@ public abstract sealed class Step {
      */
     public static OfFields reshape() {
         return new OfFields(
-                new CommonSettings("fields"), new FieldsSpec(List.of(), List.of(), List.of(), Map.of(), Map.of(), List.of()));
+                new CommonSettings("fields"),
+                new FieldsSpec(List.of(), List.of(), List.of(), Map.of(), Map.of(), List.of()));
     }
 
     /** Sets the step's name in messages. By default, a step is named after its routine or its kind. */
@@ -128,7 +134,8 @@ public abstract sealed class Step {
      */
     public final Step failMessage(String text) {
         StepOutputRules stepOutputRules = commonSettings.outputRules();
-        return with(commonSettings.withOutputRules(new StepOutputRules(stepOutputRules.say(), stepOutputRules.failIf(), text, stepOutputRules.keepIf())));
+        return with(commonSettings.withOutputRules(
+                new StepOutputRules(stepOutputRules.say(), stepOutputRules.failIf(), text, stepOutputRules.keepIf())));
     }
 
     /**
@@ -137,7 +144,8 @@ public abstract sealed class Step {
      */
     public final Step keepIf(String condition) {
         StepOutputRules stepOutputRules = commonSettings.outputRules();
-        return with(commonSettings.withOutputRules(new StepOutputRules(stepOutputRules.say(), stepOutputRules.failIf(), stepOutputRules.failMessage(), condition)));
+        return with(commonSettings.withOutputRules(new StepOutputRules(
+                stepOutputRules.say(), stepOutputRules.failIf(), stepOutputRules.failMessage(), condition)));
     }
 
     /**
@@ -146,7 +154,8 @@ public abstract sealed class Step {
      */
     public final Step say(String text) {
         StepOutputRules stepOutputRules = commonSettings.outputRules();
-        return with(commonSettings.withOutputRules(new StepOutputRules(text, stepOutputRules.failIf(), stepOutputRules.failMessage(), stepOutputRules.keepIf())));
+        return with(commonSettings.withOutputRules(new StepOutputRules(
+                text, stepOutputRules.failIf(), stepOutputRules.failMessage(), stepOutputRules.keepIf())));
     }
 
     abstract Step with(CommonSettings other);
@@ -471,12 +480,17 @@ public abstract sealed class Step {
             return new OfScript(
                     commonSettings(),
                     new ScriptSpec(
-                            null, spec.field(), new ScriptSpec.ScriptFolders(start, allowed), spec.sendsWholeScript(), spec.counts()));
+                            null,
+                            spec.field(),
+                            new ScriptSpec.ScriptFolders(start, allowed),
+                            spec.sendsWholeScript(),
+                            spec.counts()));
         }
 
         /** Sends the script as a whole, instead of one statement at a time. */
         public OfScript single() {
-            return new OfScript(commonSettings(), new ScriptSpec(spec.sql(), spec.field(), spec.files(), true, spec.counts()));
+            return new OfScript(
+                    commonSettings(), new ScriptSpec(spec.sql(), spec.field(), spec.files(), true, spec.counts()));
         }
 
         /**
@@ -486,7 +500,11 @@ public abstract sealed class Step {
             return new OfScript(
                     commonSettings(),
                     new ScriptSpec(
-                            spec.sql(), spec.field(), spec.files(), spec.sendsWholeScript(), ScriptSpec.parseCounts(List.of(counts))));
+                            spec.sql(),
+                            spec.field(),
+                            spec.files(),
+                            spec.sendsWholeScript(),
+                            ScriptSpec.parseCounts(List.of(counts))));
         }
 
         @Override

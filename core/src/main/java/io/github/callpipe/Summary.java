@@ -1,7 +1,7 @@
 package io.github.callpipe;
 
 import io.github.callpipe.internal.engine.RunTotals;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.time.Duration;
 import java.util.Locale;
 

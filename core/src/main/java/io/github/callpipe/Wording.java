@@ -1,6 +1,6 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.shared.JavaWording;
+import io.github.callpipe.internal.message.JavaWording;
 
 /** Defines how a front end refers to settings and remedies: as flags, as query parameters, or as Java methods. */
 public interface Wording {

@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
 import static io.github.callpipe.Fixtures.numbers;
@@ -23,6 +21,7 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -111,7 +110,8 @@ class BatchingTest {
                     : TestCall.of(on(database), routine).batch(2 + random.nextInt(30));
             assertThat(outcome(database, batched, rows, rejecting))
                     .as("seed " + seed)
-                    .isEqualTo(outcome(database, TestCall.of(on(database), routine).batch(1), rows, rejecting));
+                    .isEqualTo(
+                            outcome(database, TestCall.of(on(database), routine).batch(1), rows, rejecting));
         }
     }
 

@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +10,7 @@ import io.github.callpipe.testkit.Engine;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -58,7 +57,8 @@ class CallersTransactionTest {
                 transaction.setRollbackOnly();
             });
             assertThat(database.rows("SELECT n FROM t")).isEmpty();
-            spring.executeWithoutResult(transaction -> TestCall.of(callpipe, "put").run(numbers(2)));
+            spring.executeWithoutResult(
+                    transaction -> TestCall.of(callpipe, "put").run(numbers(2)));
             TestCall.of(callpipe, "put").run(numbers(1));
             assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "1", "2");
         }
@@ -123,7 +123,8 @@ class CallersTransactionTest {
             Callpipe callpipe = Callpipe.on(new SingleConnectionDataSource(connection, true));
             statement.execute("BEGIN");
             statement.execute("INSERT INTO t VALUES (0)");
-            assertThat(failure(() -> TestCall.of(callpipe, "put").run(numbers(3)))).hasMessageContaining("begun by SQL");
+            assertThat(failure(() -> TestCall.of(callpipe, "put").run(numbers(3))))
+                    .hasMessageContaining("begun by SQL");
             statement.execute("ROLLBACK");
             connection.setAutoCommit(false);
             statement.execute("INSERT INTO t VALUES (0)");

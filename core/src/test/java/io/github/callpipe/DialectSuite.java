@@ -8,7 +8,7 @@ import static io.github.callpipe.Fixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.value.ValueText;
 import io.github.callpipe.io.Source;
 import io.github.callpipe.testkit.Sql;
 import java.sql.Connection;
@@ -120,7 +120,10 @@ abstract class DialectSuite {
                 .containsExactly("{'sum':'3'}");
         assertThat(json(TestCall.of(callpipe, "add_up").arg("b", 1).result("").list(column("a", 1))))
                 .containsExactly("{'a':1}");
-        assertThat(json(TestCall.of(callpipe, "add_up").arg("b", 1).map("a", "result").list(column("result", 1))))
+        assertThat(json(TestCall.of(callpipe, "add_up")
+                        .arg("b", 1)
+                        .map("a", "result")
+                        .list(column("result", 1))))
                 .containsExactly("{'result':1,'result_1':2}");
     }
 
@@ -147,7 +150,8 @@ abstract class DialectSuite {
                         .keepEmpty()
                         .list(column("n", 0, 1))))
                 .containsExactly("{'n':0,'SQ':null,'absent':null}", "{'n':1,'SQ':'1','absent':null}");
-        assertThat(json(TestCall.of(callpipe, "upto").fields().list(column("n", 2)))).containsExactly("{'n':2}", "{'n':2}");
+        assertThat(json(TestCall.of(callpipe, "upto").fields().list(column("n", 2))))
+                .containsExactly("{'n':2}", "{'n':2}");
     }
 
     @Test
@@ -240,7 +244,8 @@ abstract class DialectSuite {
     @Test
     void aCheckpointGoesOnAfterTheLastCommit() {
         List<Map<String, Object>> rows = new ArrayList<>(numbers(150));
-        failure(() -> TestCall.of(callpipe, "put").commitEvery(40).checkpoint("suite").run(rows));
+        failure(() ->
+                TestCall.of(callpipe, "put").commitEvery(40).checkpoint("suite").run(rows));
         assertThat(sql.rows("SELECT COUNT(*) FROM t")).containsExactly("80");
         rows.set(99, row("n", 1001));
         assertThat(TestCall.of(callpipe, "put").checkpoint("suite").run(rows).rowsRead())
@@ -296,8 +301,9 @@ abstract class DialectSuite {
         try (Connection connection = source().getConnection()) {
             for (int i = 0; i < routines.size(); i++) {
                 for (int batch : new int[] {1, 10}) {
-                    TestCall call =
-                            TestCall.of(Callpipe.on(connection), name + i).batch(batch).timeZone(zone());
+                    TestCall call = TestCall.of(Callpipe.on(connection), name + i)
+                            .batch(batch)
+                            .timeZone(zone());
                     List<Map<String, Object>> rows = column("v", trip.in(), null, trip.in());
                     if (trip.out() == null) {
                         assertThat(failure(() -> call.list(rows)).sqlState())

@@ -1,21 +1,21 @@
 package io.github.callpipe;
 
-import java.util.Set;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.sql.SQLException;
-import java.time.Duration;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import io.github.callpipe.io.Listener;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.ArrayList;
-import java.util.HashSet;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.callpipe.FakeDatabase.CommitFate;
+import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Source;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The run loop on a fake database, where time passes only when a call or a pause moves the clock. */
 class EngineTest {
@@ -62,7 +62,9 @@ class EngineTest {
             return n;
         };
         run(WORK, 200);
-        assertThat(database.batchSizes.subList(1, database.batchSizes.size())).hasSizeGreaterThan(30).allMatch(size -> size <= 10);
+        assertThat(database.batchSizes.subList(1, database.batchSizes.size()))
+                .hasSizeGreaterThan(30)
+                .allMatch(size -> size <= 10);
     }
 
     @Test
@@ -95,7 +97,8 @@ class EngineTest {
     void reconnectingOutlastsAnOutageOnlyWithinItsTime(int seconds, boolean finishes) {
         database.outage = Duration.ofSeconds(30);
         database.body = (connection, n, fault) -> {
-            database.commitFate = number -> n == 20 && database.clock.elapsed().isZero() ? CommitFate.LOST_AFTER : CommitFate.SUCCEEDS;
+            database.commitFate = number ->
+                    n == 20 && database.clock.elapsed().isZero() ? CommitFate.LOST_AFTER : CommitFate.SUCCEEDS;
             return FakeDatabase.insert(connection, n, false);
         };
         Job job = WORK.batch(10).checkpoint("c").reconnect(Duration.ofSeconds(seconds));
@@ -119,11 +122,14 @@ class EngineTest {
             public void note(Message note) {
                 if (database.commitFate.apply(0) == CommitFate.LOST_BEFORE) {
                     database.commitFate = number -> CommitFate.SUCCEEDS;
-                    database.sql.run("DROP FUNCTION work", "CREATE FUNCTION work(n bigint, fault varchar(20)) RETURNS bigint RETURN 0");
+                    database.sql.run(
+                            "DROP FUNCTION work",
+                            "CREATE FUNCTION work(n bigint, fault varchar(20)) RETURNS bigint RETURN 0");
                 }
             }
         };
         Run run = database.callpipe().newRun(WORK.checkpoint("c").reconnect(Duration.ofSeconds(5)));
-        assertThat(failure(run.from(Source.of(numbers(5))).listener(replacing)::execute)).hasMessageContaining("no longer as they were");
+        assertThat(failure(run.from(Source.of(numbers(5))).listener(replacing)::execute))
+                .hasMessageContaining("no longer as they were");
     }
 }

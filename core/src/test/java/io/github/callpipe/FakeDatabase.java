@@ -1,22 +1,21 @@
 package io.github.callpipe;
 
-import java.util.function.IntFunction;
-import java.sql.SQLException;
-import java.util.Map;
-import java.sql.Connection;
-import java.util.List;
-import java.util.UUID;
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import java.sql.ResultSet;
-import java.time.Duration;
-
 import io.github.callpipe.testkit.Sql;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.function.IntFunction;
 import javax.sql.DataSource;
 
 /**
@@ -60,7 +59,9 @@ final class FakeDatabase {
 
     FakeDatabase() {
         sql = new Sql(url);
-        sql.run("CREATE TABLE t (n int, fails_at_commit boolean)", "CREATE FUNCTION work(n int, fault varchar(20)) RETURNS bigint RETURN 0");
+        sql.run(
+                "CREATE TABLE t (n int, fails_at_commit boolean)",
+                "CREATE FUNCTION work(n int, fault varchar(20)) RETURNS bigint RETURN 0");
     }
 
     /** Returns how many rows the table then has. */
@@ -80,11 +81,14 @@ final class FakeDatabase {
     }
 
     List<Integer> stored() {
-        return sql.rows("SELECT n FROM t ORDER BY n").stream().map(Integer::valueOf).toList();
+        return sql.rows("SELECT n FROM t ORDER BY n").stream()
+                .map(Integer::valueOf)
+                .toList();
     }
 
     Callpipe callpipe() {
-        return Callpipe.on(proxy(DataSource.class, sql.dataSource(), Map.of("getConnection", this::connect))).withClock(clock);
+        return Callpipe.on(proxy(DataSource.class, sql.dataSource(), Map.of("getConnection", this::connect)))
+                .withClock(clock);
     }
 
     private Connection connect() throws SQLException {
@@ -92,26 +96,33 @@ final class FakeDatabase {
             throw new SQLException("the server is down", "08001");
         }
         Connection real = DriverManager.getConnection(url);
-        return proxy(Handle.class, real, Map.of(
-                "database", () -> this,
-                "getMetaData", () -> proxy(DatabaseMetaData.class, real.getMetaData(), Map.of("getDatabaseProductName", () -> PRODUCT)),
-                "commit", () -> commit(real)));
+        return proxy(
+                Handle.class,
+                real,
+                Map.of(
+                        "database", () -> this,
+                        "getMetaData",
+                                () -> proxy(
+                                        DatabaseMetaData.class,
+                                        real.getMetaData(),
+                                        Map.of("getDatabaseProductName", () -> PRODUCT)),
+                        "commit", () -> commit(real)));
     }
 
     static void checkDeferred(Connection connection) throws SQLException {
-if (count(connection, "t WHERE fails_at_commit") > 0) {
-throw new SQLException("a deferred check fails", "23000");
-}
-}
+        if (count(connection, "t WHERE fails_at_commit") > 0) {
+            throw new SQLException("a deferred check fails", "23000");
+        }
+    }
 
-private Void commit(Connection real) throws SQLException {
-try {
-checkDeferred(real);
-} catch (SQLException e) {
-real.rollback();
-throw e;
-}
-CommitFate fate = commitFate.apply(++commits);
+    private Void commit(Connection real) throws SQLException {
+        try {
+            checkDeferred(real);
+        } catch (SQLException e) {
+            real.rollback();
+            throw e;
+        }
+        CommitFate fate = commitFate.apply(++commits);
         if (fate != CommitFate.LOST_BEFORE) {
             real.commit();
         }
@@ -125,12 +136,15 @@ CommitFate fate = commitFate.apply(++commits);
 
     /** Passes each method on to the target, except those that are replaced by name. */
     static <T> T proxy(Class<T> type, Object target, Map<String, Callable<?>> replaced) {
-        return type.cast(Proxy.newProxyInstance(FakeDatabase.class.getClassLoader(), new Class<?>[] {type}, (self, method, arguments) -> {
-            try {
-                return replaced.containsKey(method.getName()) ? replaced.get(method.getName()).call() : method.invoke(target, arguments);
-            } catch (InvocationTargetException e) {
-                throw e.getCause();
-            }
-        }));
+        return type.cast(Proxy.newProxyInstance(
+                FakeDatabase.class.getClassLoader(), new Class<?>[] {type}, (self, method, arguments) -> {
+                    try {
+                        return replaced.containsKey(method.getName())
+                                ? replaced.get(method.getName()).call()
+                                : method.invoke(target, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                }));
     }
 }

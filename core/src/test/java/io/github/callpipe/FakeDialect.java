@@ -1,28 +1,25 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.dialect.TransactionGuard;
-
-import java.sql.Connection;
-
-import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.dialect.TransactionSupport;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.RoutineCaller;
-import io.github.callpipe.internal.dialect.CallResultHandler;
-import java.sql.SQLException;
-import java.util.Map;
-import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.Dialect;
-import java.util.List;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.dialect.Dialect;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
-
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.TransactionGuard;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.hsqldb.HsqldbDialect;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.util.List;
+import java.util.Map;
 
 /** The dialect of a {@link FakeDatabase}. Its loop runs in Java, and keeps the contract of {@link RoutineCaller#callAll}. */
 public final class FakeDialect extends JdbcDialect {
@@ -39,26 +36,27 @@ public final class FakeDialect extends JdbcDialect {
     }
 
     @Override
-public TransactionSupport transactions() {
-return new TransactionSupport() {
-@Override
-public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit) throws SQLException {
-return storage.transactions().createGuard(link, routineHints, autoCommit);
-}
+    public TransactionSupport transactions() {
+        return new TransactionSupport() {
+            @Override
+            public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit)
+                    throws SQLException {
+                return storage.transactions().createGuard(link, routineHints, autoCommit);
+            }
 
-@Override
-public void checkDeferredConstraints(TrackedConnection link) throws SQLException {
-FakeDatabase.checkDeferred(link.connection());
-}
+            @Override
+            public void checkDeferredConstraints(TrackedConnection link) throws SQLException {
+                FakeDatabase.checkDeferred(link.connection());
+            }
 
-@Override
-public String longTextType(TrackedConnection link) throws SQLException {
-return storage.transactions().longTextType(link);
-}
-};
-}
+            @Override
+            public String longTextType(TrackedConnection link) throws SQLException {
+                return storage.transactions().longTextType(link);
+            }
+        };
+    }
 
-@Override
+    @Override
     public ScriptSupport scripts(TrackedConnection link) throws SQLException {
         return storage.scripts(link);
     }
@@ -75,26 +73,28 @@ return storage.transactions().longTextType(link);
             @Override
             public void call(Object[] arguments, CallResultHandler callResultHandler) throws SQLException {
                 Connection connection = link.connection();
-boolean autoCommit = connection.getAutoCommit();
-long result;
-// Under auto-commit a server makes the whole call one transaction.
-connection.setAutoCommit(false);
-try {
-result = link.callDriver(() -> database.body.call(connection, ((Number) arguments[0]).intValue(), (String) arguments[1]));
-if (autoCommit) {
-connection.commit();
-}
-} finally {
-if (autoCommit && !connection.isClosed()) {
-connection.rollback();
-connection.setAutoCommit(true);
-}
-}
-callResultHandler.done(result, new Object[0], 0);
-}
+                boolean autoCommit = connection.getAutoCommit();
+                long result;
+                // Under auto-commit a server makes the whole call one transaction.
+                connection.setAutoCommit(false);
+                try {
+                    result = link.callDriver(() ->
+                            database.body.call(connection, ((Number) arguments[0]).intValue(), (String) arguments[1]));
+                    if (autoCommit) {
+                        connection.commit();
+                    }
+                } finally {
+                    if (autoCommit && !connection.isClosed()) {
+                        connection.rollback();
+                        connection.setAutoCommit(true);
+                    }
+                }
+                callResultHandler.done(result, new Object[0], 0);
+            }
 
-@Override
-            public void callAll(List<Object[]> calls, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+            @Override
+            public void callAll(List<Object[]> calls, BatchLimits limits, CallResultHandler callResultHandler)
+                    throws SQLException {
                 database.batchSizes.add(calls.size());
                 long deadline = database.clock.elapsed().toMillis() + limits.maxMillis();
                 long failures = 0;
@@ -106,7 +106,9 @@ callResultHandler.done(result, new Object[0], 0);
                         link.connection().rollback(start);
                         Failure failure = transactions().parseError(e);
                         callResultHandler.failed(failure);
-                        if (++failures > limits.maxFailures() || limits.stopsAt(failure) || transactions().classify(failure) != TransactionSupport.FailureCause.CAUSED_BY_ROW) {
+                        if (++failures > limits.maxFailures()
+                                || limits.stopsAt(failure)
+                                || transactions().classify(failure) != TransactionSupport.FailureCause.CAUSED_BY_ROW) {
                             return;
                         }
                     }

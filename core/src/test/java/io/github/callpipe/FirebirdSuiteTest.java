@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.column;
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
@@ -13,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("server")
@@ -83,7 +82,8 @@ class FirebirdSuiteTest extends DialectSuite {
                 "CREATE PACKAGE tools AS BEGIN FUNCTION greet(a VARCHAR(9) = 'it''s ', b VARCHAR(9) DEFAULT 'me') RETURNS VARCHAR(20); PROCEDURE idle; END",
                 "CREATE PACKAGE BODY tools AS BEGIN FUNCTION hidden RETURNS INT AS BEGIN RETURN 1; END"
                         + " FUNCTION greet(a VARCHAR(9), b VARCHAR(9)) RETURNS VARCHAR(20) AS BEGIN RETURN a || b; END PROCEDURE idle AS BEGIN END END");
-        assertThat(TestCall.of(callpipe, "tools.greet").arg("b", "you").once().get(0)).containsEntry("result", "it's you");
+        assertThat(TestCall.of(callpipe, "tools.greet").arg("b", "you").once().get(0))
+                .containsEntry("result", "it's you");
         assertThat(TestCall.of(callpipe, "tools.idle").once()).hasSize(1);
         assertThat(failure(() -> TestCall.of(callpipe, "tools.hidden").once()).isRefused())
                 .isTrue();
@@ -95,7 +95,10 @@ class FirebirdSuiteTest extends DialectSuite {
                 "CREATE PROCEDURE fill(n INT) RETURNS (i INT) AS BEGIN i = 0; WHILE (i < n) DO BEGIN i = i + 1; SUSPEND; INSERT INTO t VALUES (:i); END"
                         + " IF (n = 3) THEN EXCEPTION hundred; END");
         List<Row> rejects = new ArrayList<>();
-        assertThat(TestCall.of(callpipe, "fill").commitAtEnd().rejects(rejects::add).list(column("n", 2500, 3, 1)))
+        assertThat(TestCall.of(callpipe, "fill")
+                        .commitAtEnd()
+                        .rejects(rejects::add)
+                        .list(column("n", 2500, 3, 1)))
                 .hasSize(2501);
         assertThat(rejects).hasSize(1);
         assertThat(sql.rows("SELECT COUNT(*) FROM t")).containsExactly("2501");

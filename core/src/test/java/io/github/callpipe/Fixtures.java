@@ -3,8 +3,8 @@ package io.github.callpipe;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Sql;
 import java.util.Arrays;

@@ -1,13 +1,12 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Sql;
 import java.util.List;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Tag;
 
 /** The generic dialect, on a MariaDB server that goes by a name no dialect knows. */
 @Tag("server")

@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.on;
@@ -13,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -71,7 +70,10 @@ class HiddenWorkTest {
         Database database = behindASearchPath(
                 "CREATE TEMP TABLE IF NOT EXISTS s (v int) ON COMMIT DELETE ROWS; SELECT count(*) INTO x FROM s; INSERT INTO s VALUES (1);"
                         + " IF n = 5 THEN RAISE undefined_table; END IF;");
-        assertThat(TestCall.of(on(database), "f").batch(10).rejects(rejects::add).list(numbers(20)))
+        assertThat(TestCall.of(on(database), "f")
+                        .batch(10)
+                        .rejects(rejects::add)
+                        .list(numbers(20)))
                 .hasSize(19)
                 .extracting(row -> row.get("result"))
                 .containsOnly(0L);
@@ -110,7 +112,8 @@ class HiddenWorkTest {
         Database database = behindASearchPath("x := length(current_setting('app.who', true));")
                 .run(
                         "CREATE FUNCTION other() RETURNS text LANGUAGE sql AS $$ SELECT set_config('app.who', 'a', true) $$");
-        assertThat(TestCall.of(on(database), "f").run(numbers(5000)).roundTrips()).isLessThan(100);
+        assertThat(TestCall.of(on(database), "f").run(numbers(5000)).roundTrips())
+                .isLessThan(100);
     }
 
     @Test
@@ -188,7 +191,8 @@ class HiddenWorkTest {
                 List.of(TestCall::commitAtEnd, call -> call.dryRun().commitAtEnd());
         for (UnaryOperator<TestCall> promise : promises) {
             database.run("DELETE FROM t");
-            assertThat(failure(() -> promise.apply(TestCall.of(on(database), "save").rejects(rejects::add))
+            assertThat(failure(() -> promise.apply(
+                                    TestCall.of(on(database), "save").rejects(rejects::add))
                             .run(numbers(300))))
                     .hasMessageContaining("cannot roll back");
             assertThat(database.rows("SELECT n FROM t")).containsExactly("1");

@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.on;
@@ -16,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -61,8 +60,8 @@ class InnerCommitTest {
     @ParameterizedTest
     @EnumSource
     void aRowThatKeptWorkIsPassedOverWhenGoingOn(Engine engine) {
-        CallpipeException failure =
-                failure(() -> TestCall.of(on(committing(engine)), "save").fromRow(4).run(numbers(6)));
+        CallpipeException failure = failure(
+                () -> TestCall.of(on(committing(engine)), "save").fromRow(4).run(numbers(6)));
         assertThat(failure).hasMessageContaining("Part of the work of row 5 was kept");
         assertThat(failure.nextRow()).isEqualTo(6);
     }
@@ -71,9 +70,11 @@ class InnerCommitTest {
     @EnumSource
     void aPromiseThatCannotBeKeptIsRefused(Engine engine) {
         Database database = committing(engine);
-        List<UnaryOperator<TestCall>> promises = List.of(TestCall::commitAtEnd, TestCall::dryRun, call -> call.commitEvery(2));
+        List<UnaryOperator<TestCall>> promises =
+                List.of(TestCall::commitAtEnd, TestCall::dryRun, call -> call.commitEvery(2));
         for (UnaryOperator<TestCall> promise : promises) {
-            assertThat(failure(() -> promise.apply(TestCall.of(on(database), "save")).run(numbers(2))))
+            assertThat(failure(() ->
+                            promise.apply(TestCall.of(on(database), "save")).run(numbers(2))))
                     .matches(CallpipeException::isRefused)
                     .hasMessageContaining("has COMMIT");
         }
@@ -170,7 +171,10 @@ class InnerCommitTest {
                 "CREATE TABLE t (n int) ENGINE = MyISAM",
                 "CREATE PROCEDURE save(n int) EXECUTE IMMEDIATE 'INSERT INTO t VALUES (?)' USING n");
         for (int rows : List.of(5, 0)) {
-            assertThat(TestCall.of(on(database), "save").checkpoint("c").run(numbers(5)).rowsRead())
+            assertThat(TestCall.of(on(database), "save")
+                            .checkpoint("c")
+                            .run(numbers(5))
+                            .rowsRead())
                     .isEqualTo(rows);
         }
         assertThat(database.rows("SELECT n FROM t")).containsExactly("1", "2", "3", "4", "5");
@@ -244,8 +248,10 @@ class InnerCommitTest {
                                         + " IF NEXTVAL(arrived) = 1 THEN WHILE (SELECT next_not_cached_value FROM arrived) < 3 DO DO SLEEP(0.01); END WHILE; END IF; END"))
                 .findingDeadlocksAfter("100ms");
         List<String> seen = new CopyOnWriteArrayList<>();
-        Function<Object[], List<Row>> run = keys ->
-                TestCall.of(on(database), "hit").commitAtEnd().messages(seen::add).list(Fixtures.column("k", keys));
+        Function<Object[], List<Row>> run = keys -> TestCall.of(on(database), "hit")
+                .commitAtEnd()
+                .messages(seen::add)
+                .list(Fixtures.column("k", keys));
         CompletableFuture<List<Row>> other = CompletableFuture.supplyAsync(() -> run.apply(new Object[] {2, 1}));
         assertThat(run.apply(new Object[] {1, 2})).hasSize(2);
         assertThat(other.get()).hasSize(2);
@@ -256,19 +262,18 @@ class InnerCommitTest {
     @ParameterizedTest
     @EnumSource
     void aTimeoutFailsOnlyTheCallThatRanOut(Engine engine) {
-        
-            Database database = Database.fresh(
-                    engine,
-                    "CREATE TABLE t (n int)",
-                    engine.pick(
-                            "CREATE PROCEDURE nap(n int) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n); PERFORM pg_sleep(CASE WHEN n = 50 THEN 60 WHEN n < 5 THEN 0.9 ELSE 0 END); END $$",
-                            "CREATE PROCEDURE nap(n int) BEGIN INSERT INTO t VALUES (n); DO SLEEP(CASE WHEN n = 50 THEN 60 WHEN n < 5 THEN 0.9 ELSE 0 END); END"));
-            TestCall.of(on(database), "nap")
-                    .timeout(Duration.ofSeconds(3))
-                    .rejects(rejects::add)
-                    .run(numbers(80));
-            assertThat(rejected()).containsExactly("50 true");
-            assertThat(database.value("SELECT COUNT(*), COUNT(DISTINCT n) FROM t"))
-                    .isEqualTo("79|79");
+
+        Database database = Database.fresh(
+                engine,
+                "CREATE TABLE t (n int)",
+                engine.pick(
+                        "CREATE PROCEDURE nap(n int) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n); PERFORM pg_sleep(CASE WHEN n = 50 THEN 60 WHEN n < 5 THEN 0.9 ELSE 0 END); END $$",
+                        "CREATE PROCEDURE nap(n int) BEGIN INSERT INTO t VALUES (n); DO SLEEP(CASE WHEN n = 50 THEN 60 WHEN n < 5 THEN 0.9 ELSE 0 END); END"));
+        TestCall.of(on(database), "nap")
+                .timeout(Duration.ofSeconds(3))
+                .rejects(rejects::add)
+                .run(numbers(80));
+        assertThat(rejected()).containsExactly("50 true");
+        assertThat(database.value("SELECT COUNT(*), COUNT(DISTINCT n) FROM t")).isEqualTo("79|79");
     }
 }

@@ -1,14 +1,12 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
 import io.github.callpipe.testkit.Database;
@@ -27,6 +25,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -125,7 +124,9 @@ class JobApiTest {
                         Step.OfScript.class,
                         Step.OfSelect.class,
                         Session.class,
-                        Source.class, Source.FolderOwner.class, Checkpoints.class,
+                        Source.class,
+                        Source.FolderOwner.class,
+                        Checkpoints.class,
                         Check.class,
                         Callpipe.class,
                         io.github.callpipe.Database.class)
@@ -143,7 +144,7 @@ class JobApiTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 20})
     void aRunOfAPreparedJobCostsItsCallsAndItsCommit(int rows) throws Exception {
-        
+
         Database database = shop(Engine.POSTGRESQL);
         database.run("ALTER DATABASE " + database.name() + " SET TimeZone = '"
                 + TimeZone.getDefault().getID() + "'");
@@ -154,8 +155,10 @@ class JobApiTest {
                     reading,
                     Step.call("book").map("p_price", "qty"),
                     Step.script("INSERT INTO booked VALUES (:customer_id, :qty)"))) {
-                PreparedJob job = Callpipe.on(pool).withClock(new ManualClock()).prepare(Job.of(step).batch(20));
-for (int run = 0; run < 2; run++) {
+                PreparedJob job = Callpipe.on(pool)
+                        .withClock(new ManualClock())
+                        .prepare(Job.of(step).batch(20));
+                for (int run = 0; run < 2; run++) {
                     StringBuilder sent = new StringBuilder();
                     network.decide(message -> {
                         synchronized (sent) {

@@ -1,27 +1,26 @@
 package io.github.callpipe;
 
-import io.github.callpipe.io.Sink;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.sql.SQLException;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.stream.IntStream;
-import java.time.Duration;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
-
 import static io.github.callpipe.EngineTest.WORK;
 import static io.github.callpipe.Fixtures.column;
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
 import io.github.callpipe.FakeDatabase.CommitFate;
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The journal on a fake database: whichever commit is lost, each row is done once and appears in the output once. */
 class JournalTest {
@@ -93,7 +92,8 @@ class JournalTest {
     @CsvSource({"LOST_BEFORE, false", "LOST_AFTER, false", "LOST_BEFORE, true", "LOST_AFTER, true"})
     void aRunResumesAfterTheLossOfAnyOneCommit(CommitFate fate, boolean byKey) {
         Job job = (byKey ? WORK.oncePer("n") : WORK).batch(7).checkpoint("c");
-        List<Integer> good = IntStream.rangeClosed(1, 40).filter(n -> n % 9 != 0).boxed().toList();
+        List<Integer> good =
+                IntStream.rangeClosed(1, 40).filter(n -> n % 9 != 0).boxed().toList();
         int losses = 0;
         for (int lost = 1; lost == losses + 1; lost++) {
             database = new FakeDatabase();
@@ -110,7 +110,12 @@ class JournalTest {
             database.commitFate = number -> number == doomed && !wasLost.getAndSet(true) ? fate : CommitFate.SUCCEEDS;
             Output output = new Output("out");
             Output rejects = new Output("rejects");
-            Runnable run = () -> database.callpipe().newRun(job).from(Source.of(numbers(40))).to(output).rejects(rejects).execute();
+            Runnable run = () -> database.callpipe()
+                    .newRun(job)
+                    .from(Source.of(numbers(40)))
+                    .to(output)
+                    .rejects(rejects)
+                    .execute();
             if (catchThrowableOfType(CallpipeException.class, run::run) != null) {
                 assertThat(output.values).isSubsetOf(database.stored().toArray());
                 run.run();
@@ -119,7 +124,9 @@ class JournalTest {
             assertThat(database.stored()).as("commit " + lost).isEqualTo(good);
             assertThat(output.values).as("commit " + lost).isEqualTo(good);
             // A rejected key is not recorded, so each run tries it again.
-assertThat(byKey ? rejects.values.stream().distinct().toList() : rejects.values).as("commit " + lost).containsExactly(9, 18, 27, 36);
+            assertThat(byKey ? rejects.values.stream().distinct().toList() : rejects.values)
+                    .as("commit " + lost)
+                    .containsExactly(9, 18, 27, 36);
         }
         assertThat(losses).isGreaterThan(6);
     }
@@ -132,7 +139,11 @@ assertThat(byKey ? rejects.values.stream().distinct().toList() : rejects.values)
             entries.add(FakeDatabase.count(connection, "callpipe_journal"));
             return n;
         };
-        database.callpipe().newRun(WORK.batch(5).checkpoint("c")).from(Source.of(numbers(500))).to(new Output("out")).execute();
+        database.callpipe()
+                .newRun(WORK.batch(5).checkpoint("c"))
+                .from(Source.of(numbers(500)))
+                .to(new Output("out"))
+                .execute();
         assertThat(Collections.max(entries)).isBetween(1L, 10L);
         assertThat(database.sql.rows("SELECT 1 FROM callpipe_journal")).isEmpty();
     }
@@ -141,7 +152,9 @@ assertThat(byKey ? rejects.values.stream().distinct().toList() : rejects.values)
     void aCheckpointRefusesAnInputWhoseDoneRowsHaveChanged() {
         Job job = WORK.checkpoint("c");
         failure(database.callpipe().newRun(job).from(Source.of(column("n", 1, 2, "x", 4)))::execute);
-        assertThat(failure(database.callpipe().newRun(job).from(Source.of(column("n", 1, 9, 3, 4)))::execute).isRefused()).isTrue();
+        assertThat(failure(database.callpipe().newRun(job).from(Source.of(column("n", 1, 9, 3, 4)))::execute)
+                        .isRefused())
+                .isTrue();
         database.callpipe().newRun(job).from(Source.of(column("n", 1, 2, 3, 4))).execute();
         assertThat(database.stored()).containsExactly(1, 2, 3, 4);
     }
@@ -150,7 +163,11 @@ assertThat(byKey ? rejects.values.stream().distinct().toList() : rejects.values)
     void aRequestKeyHoldsForADay() {
         for (int hours : new int[] {0, 23, 2}) {
             database.clock.advance(Duration.ofHours(hours));
-            database.callpipe().newRun(WORK.commitAtEnd()).from(Source.of(numbers(1))).idempotencyKey("key", "request").execute();
+            database.callpipe()
+                    .newRun(WORK.commitAtEnd())
+                    .from(Source.of(numbers(1)))
+                    .idempotencyKey("key", "request")
+                    .execute();
             assertThat(database.stored()).hasSize(hours == 2 ? 2 : 1);
         }
     }

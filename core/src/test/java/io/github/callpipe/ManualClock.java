@@ -1,10 +1,9 @@
 package io.github.callpipe;
 
+import io.github.callpipe.internal.dialect.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicLong;
-import java.time.Duration;
-
-import io.github.callpipe.internal.shared.Clock;
 
 /** A clock that moves only when a test or a pause moves it, so that no test waits and none depends on the machine's speed. */
 public final class ManualClock implements Clock {

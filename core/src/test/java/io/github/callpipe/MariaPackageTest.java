@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.column;
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
@@ -9,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("server")
@@ -28,7 +27,9 @@ class MariaPackageTest {
                         .arg("sku", "ab")
                         .list(column("qty", 1, 2))))
                 .containsExactly("{'qty':1,'result':2.50}", "{'qty':2,'result':5.00}");
-        assertThat(json(TestCall.of(callpipe, "SHOP.pay").arg("on", "2024-01-02 03:04").list(column("balance", "5.10", "1"))))
+        assertThat(json(TestCall.of(callpipe, "SHOP.pay")
+                        .arg("on", "2024-01-02 03:04")
+                        .list(column("balance", "5.10", "1"))))
                 .containsExactly(
                         "{'balance':4.10,'note':'2024-01-02 03:04:00'}",
                         "{'balance':0.00,'note':'2024-01-02 03:04:00'}");

@@ -1,14 +1,12 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
 import static io.github.callpipe.Fixtures.on;
 import static io.github.callpipe.Fixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Sql;
@@ -18,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -101,7 +100,8 @@ class MariaRowTypeTest {
                         .once()))
                 .containsExactly("{'p':'2.50'}");
         assertThat(notes).anyMatch(note -> note.contains("may round"));
-        assertThat(failure(() -> TestCall.of(callpipe, "total").arg("r", Map.of()).once()))
+        assertThat(failure(
+                        () -> TestCall.of(callpipe, "total").arg("r", Map.of()).once()))
                 .hasMessageContaining("may not see");
     }
 

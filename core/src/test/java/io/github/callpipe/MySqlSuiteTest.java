@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.MySql;
@@ -9,6 +7,7 @@ import io.github.callpipe.testkit.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** MySQL, through MariaDB's driver. */
@@ -48,10 +47,13 @@ class MySqlSuiteTest extends MariaDbSuiteTest {
 
     @Test
     void aProcedureThatWritesSharesARoundTripIfTheUrlAllowsIt() {
-        assertThat(TestCall.of(callpipe, "put").run(Fixtures.numbers(90)).commits()).isLessThan(30);
+        assertThat(TestCall.of(callpipe, "put").run(Fixtures.numbers(90)).commits())
+                .isLessThan(30);
         sql.run("DELETE FROM t");
         List<String> notes = new ArrayList<>();
-        assertThat(TestCall.of(Callpipe.on(new Sql(sql.url().replace("&allowMultiQueries=true", "")).dataSource()), "put")
+        assertThat(TestCall.of(
+                                Callpipe.on(new Sql(sql.url().replace("&allowMultiQueries=true", "")).dataSource()),
+                                "put")
                         .messages(notes::add)
                         .run(Fixtures.numbers(5))
                         .commits())

@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.on;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,6 +19,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -72,9 +71,8 @@ class NeighbourTest {
             // PostgreSQL picks the one that looks first, and InnoDB the one that has done less.
             statement.execute(engine.pick("SET deadlock_timeout = '1min'", "UPDATE t SET hits = -1 WHERE k > 100"));
             statement.execute("UPDATE t SET hits = hits + 10 WHERE k = 3");
-            TestCall call = checkpoint
-                    ? TestCall.of(on(database), "hit").checkpoint("c")
-                    : TestCall.of(on(database), "hit");
+            TestCall call =
+                    checkpoint ? TestCall.of(on(database), "hit").checkpoint("c") : TestCall.of(on(database), "hit");
             CompletableFuture<Summary> run = CompletableFuture.supplyAsync(() -> call.run(numbers(5)));
             while (!run.isDone()
                     && database.rows(

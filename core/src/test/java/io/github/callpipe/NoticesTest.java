@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.on;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,6 +11,7 @@ import io.github.callpipe.testkit.Engine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -44,7 +43,10 @@ class NoticesTest {
                         "CREATE PROCEDURE loud(n int) IF n % 2 = 0 THEN SIGNAL SQLSTATE '01000' SET MESSAGE_TEXT = 'even'; END IF"));
         for (int batch : new int[] {1, 10}) {
             List<String> messages = new ArrayList<>();
-            TestCall.of(on(database), "loud").batch(batch).messages(messages::add).run(numbers(5));
+            TestCall.of(on(database), "loud")
+                    .batch(batch)
+                    .messages(messages::add)
+                    .run(numbers(5));
             assertThat(messages).containsExactly("row 2: WARNING: even", "row 4: WARNING: even");
         }
     }

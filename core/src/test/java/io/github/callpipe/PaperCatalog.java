@@ -2,12 +2,12 @@ package io.github.callpipe;
 
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.Dialect;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.SqlResources;
-import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.sql.ScriptSplitter;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.sql.SqlStatement;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;

@@ -1,12 +1,11 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Sql;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 
 @Tag("server")
 class PostgresSuiteTest extends DialectSuite {

@@ -1,7 +1,5 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.column;
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
@@ -19,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What only PostgreSQL has. */
@@ -34,11 +33,14 @@ class PostgresTest {
                 "CREATE FUNCTION area(w int) RETURNS text LANGUAGE sql RETURN 'square'",
                 "CREATE FUNCTION area(w date) RETURNS text LANGUAGE sql RETURN 'day'",
                 "CREATE FUNCTION area(w int, h int) RETURNS text LANGUAGE sql RETURN 'box'");
-        assertThat(TestCall.of(callpipe, "area").list(List.of(row("w", 1, "h", 2))).get(0))
+        assertThat(TestCall.of(callpipe, "area")
+                        .list(List.of(row("w", 1, "h", 2)))
+                        .get(0))
                 .containsEntry("result", "box");
         assertThat(failure(() -> TestCall.of(callpipe, "area").list(column("w", 1))))
                 .hasMessageContainingAll("w integer", "w date");
-        assertThat(TestCall.of(callpipe, "area(int4)").list(column("w", 1)).get(0)).containsEntry("result", "square");
+        assertThat(TestCall.of(callpipe, "area(int4)").list(column("w", 1)).get(0))
+                .containsEntry("result", "square");
     }
 
     @Test
@@ -64,7 +66,8 @@ class PostgresTest {
                 "CREATE FUNCTION \"Sales $$ 'Team\".\"Get?\"(n int) RETURNS int LANGUAGE sql RETURN n",
                 "CREATE FUNCTION \"Pick\"() RETURNS text LANGUAGE sql RETURN 'quoted'",
                 "CREATE FUNCTION pick() RETURNS text LANGUAGE sql RETURN 'folded'");
-        assertThat(TestCall.of(callpipe, "\"Sales $$ 'Team\".get?").list(numbers(2))).hasSize(2);
+        assertThat(TestCall.of(callpipe, "\"Sales $$ 'Team\".get?").list(numbers(2)))
+                .hasSize(2);
         assertThat(json(TestCall.of(callpipe, "Pick").once())).containsExactly("{'result':'folded'}");
         assertThat(json(TestCall.of(callpipe, "\"Pick\"").once())).containsExactly("{'result':'quoted'}");
     }
@@ -79,7 +82,8 @@ class PostgresTest {
                 "CREATE FUNCTION rev(VARIADIC xs int[]) RETURNS int[] LANGUAGE sql RETURN ARRAY[xs[2], xs[1]]");
         assertThat(json(TestCall.of(callpipe, "home").list(column("n", 1, null))))
                 .containsExactly("{'n':1,'city':'Bonn','zip':1}", "{'n':null,'city':null,'zip':null}");
-        assertThat(json(TestCall.of(callpipe, "homes").list(numbers(2)))).endsWith("{'n':2,'p':{'city':'Bonn','zip':2}}");
+        assertThat(json(TestCall.of(callpipe, "homes").list(numbers(2))))
+                .endsWith("{'n':2,'p':{'city':'Bonn','zip':2}}");
         assertThat(json(TestCall.of(callpipe, "maybe").list(numbers(2))))
                 .endsWith("{'n':2,'city':'Bonn','zip':2}", "{'n':2,'city':null,'zip':null}");
         assertThat(json(TestCall.of(callpipe, "rev")
@@ -100,7 +104,8 @@ class PostgresTest {
                 "CREATE FUNCTION loose(n int) RETURNS SETOF record LANGUAGE sql AS 'SELECT n AS a, 2.50 AS b'",
                 "CREATE FUNCTION strict_(n int) RETURNS SETOF record LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT n; END'");
         assertThat(json(TestCall.of(callpipe, "loose").list(numbers(2)))).endsWith("{'n':2,'a':2,'b':2.50}");
-        assertThat(failure(() -> TestCall.of(callpipe, "strict_").list(numbers(2)))).hasMessageContaining("use fields()");
+        assertThat(failure(() -> TestCall.of(callpipe, "strict_").list(numbers(2))))
+                .hasMessageContaining("use fields()");
         assertThat(json(TestCall.of(callpipe, "strict_").fields("v:int").list(numbers(2))))
                 .endsWith("{'n':2,'v':2}");
     }
@@ -112,7 +117,10 @@ class PostgresTest {
                         + " IF n < 3 THEN OPEN c FOR SELECT 1 AS a; ELSE OPEN c FOR SELECT 1 AS a, 2 AS b; END IF; RETURN c; END $$");
         assertThat(failure(() -> TestCall.of(callpipe, "grow").list(numbers(3))))
                 .hasMessageContainingAll("row 3", "fields(\"a\", \"b\")");
-        assertThat(json(TestCall.of(callpipe, "grow").commitAtEnd().fields("a", "b").list(numbers(3))))
+        assertThat(json(TestCall.of(callpipe, "grow")
+                        .commitAtEnd()
+                        .fields("a", "b")
+                        .list(numbers(3))))
                 .containsExactly("{'n':1,'a':1,'b':null}", "{'n':2,'a':1,'b':null}", "{'n':3,'a':1,'b':2}");
     }
 
@@ -138,7 +146,10 @@ class PostgresTest {
         List<String> notes = new ArrayList<>();
         Callpipe callpipe =
                 Callpipe.on(new Sql(database.jdbcUrl().replace("user=postgres", "user=reader")).dataSource());
-        assertThat(TestCall.of(callpipe, "neg").messages(notes::add).run(numbers(500)).roundTrips())
+        assertThat(TestCall.of(callpipe, "neg")
+                        .messages(notes::add)
+                        .run(numbers(500))
+                        .roundTrips())
                 .isLessThan(40);
         assertThat(notes).singleElement().asString().contains("UTC");
     }
@@ -157,7 +168,8 @@ class PostgresTest {
         assertThat(TestCall.of(callpipe, "spell").list(column("x", "a", null)))
                 .extracting(row -> row.get("result"))
                 .containsExactly("a", null);
-        assertThat(TestCall.of(callpipe, "md5(text)").map("1", "n").list(numbers(3))).hasSize(3);
+        assertThat(TestCall.of(callpipe, "md5(text)").map("1", "n").list(numbers(3)))
+                .hasSize(3);
     }
 
     @Test
@@ -165,8 +177,8 @@ class PostgresTest {
         Database database = Database.fresh(
                 Engine.POSTGRESQL,
                 "CREATE FUNCTION nap(n int) RETURNS int LANGUAGE sql AS 'SELECT n FROM pg_sleep(0.3)'");
-database.run("ALTER DATABASE " + database.name() + " SET statement_timeout = '3s'");
-assertThat(TestCall.of(on(database), "nap").batch(12).list(numbers(12))).hasSize(12);
+        database.run("ALTER DATABASE " + database.name() + " SET statement_timeout = '3s'");
+        assertThat(TestCall.of(on(database), "nap").batch(12).list(numbers(12))).hasSize(12);
     }
 
     @Test
@@ -187,7 +199,8 @@ assertThat(TestCall.of(on(database), "nap").batch(12).list(numbers(12))).hasSize
                         .arg("1", Map.of("k", 1))
                         .once()))
                 .containsExactly("{'key':'k','value':'1'}");
-        assertThat(json(TestCall.of(callpipe, "make_interval").arg("days", 3).once())).containsExactly("{'result':'3 days'}");
+        assertThat(json(TestCall.of(callpipe, "make_interval").arg("days", 3).once()))
+                .containsExactly("{'result':'3 days'}");
         assertThat(json(TestCall.of(callpipe, "concat_ws")
                         .arg("1", "-")
                         .arg("2", List.of("a", "b"))

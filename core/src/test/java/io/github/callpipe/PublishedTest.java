@@ -1,10 +1,10 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Test;
-import java.io.IOException;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Dependencies;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
 
 /** What callpipe-core brings into a program that depends on it. */
 class PublishedTest {

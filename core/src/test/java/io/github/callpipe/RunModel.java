@@ -1,26 +1,18 @@
 package io.github.callpipe;
 
-import io.github.callpipe.testkit.Sql;
-
-import static io.github.callpipe.Fixtures.on;
 import static io.github.callpipe.Fixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.testkit.Database;
-import io.github.callpipe.testkit.Engine;
+import io.github.callpipe.testkit.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Compares the run loop, under random settings and faults, with a plain model of one call after another. */
 final class RunModel {
-private RunModel() {}
+    private RunModel() {}
 
     enum Fault {
         NONE,
@@ -144,10 +136,11 @@ private RunModel() {}
         return choices[random.nextInt(choices.length)];
     }
 
-
-/** The database needs a table t and a function work, which commits the {@link Fault} that its second argument names. */
-static void check(int seed, Callpipe callpipe, Sql database, boolean defersChecks) {
-Plan plan = plan(new Random(seed * 7919L), defersChecks);
-assertThat(real(plan, callpipe, database)).as("seed " + seed + ": " + plan).isEqualTo(model(plan));
-}
+    /** The database needs a table t and a function work, which commits the {@link Fault} that its second argument names. */
+    static void check(int seed, Callpipe callpipe, Sql database, boolean defersChecks) {
+        Plan plan = plan(new Random(seed * 7919L), defersChecks);
+        assertThat(real(plan, callpipe, database))
+                .as("seed " + seed + ": " + plan)
+                .isEqualTo(model(plan));
+    }
 }

@@ -1,20 +1,11 @@
 package io.github.callpipe;
 
-import io.github.callpipe.testkit.Sql;
-
-import org.junit.jupiter.api.Tag;
-
 import static io.github.callpipe.Fixtures.on;
-import static io.github.callpipe.Fixtures.row;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.Random;
-import java.util.stream.Stream;
+import io.github.callpipe.testkit.Sql;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,15 +14,15 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The run loop agrees with {@link RunModel} on real servers. */
 @Tag("server")
 class RunModelTest {
-@ParameterizedTest
-@EnumSource
-@Execution(ExecutionMode.CONCURRENT)
-void theRunLoopAgreesWithTheModel(Engine engine) {
-Database database = Database.fresh(engine, Fixtures.script("model-" + engine.scheme() + ".sql"));
-int first = Integer.getInteger("callpipe.seed", 0);
-for (int seed = first; seed < first + Integer.getInteger("callpipe.seeds", 40); seed++) {
-database.run("ALTER SEQUENCE raced RESTART");
-RunModel.check(seed, on(database), new Sql(database.jdbcUrl()), engine == Engine.POSTGRESQL);
-}
-}
+    @ParameterizedTest
+    @EnumSource
+    @Execution(ExecutionMode.CONCURRENT)
+    void theRunLoopAgreesWithTheModel(Engine engine) {
+        Database database = Database.fresh(engine, Fixtures.script("model-" + engine.scheme() + ".sql"));
+        int first = Integer.getInteger("callpipe.seed", 0);
+        for (int seed = first; seed < first + Integer.getInteger("callpipe.seeds", 40); seed++) {
+            database.run("ALTER SEQUENCE raced RESTART");
+            RunModel.check(seed, on(database), new Sql(database.jdbcUrl()), engine == Engine.POSTGRESQL);
+        }
+    }
 }

@@ -1,11 +1,10 @@
 package io.github.callpipe;
 
-import org.junit.jupiter.api.Tag;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.MySql;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A session that was reset is the same connection, with nothing of its last user and all that Callpipe had set. */

@@ -1,6 +1,5 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
@@ -25,11 +24,11 @@ public final class TestCall {
     private @Nullable Consumer<? super Row> noResult;
     private volatile @Nullable Run current;
 
-public static TestCall of(Callpipe callpipe, String routine) {
-return new TestCall(callpipe, routine);
-}
+    public static TestCall of(Callpipe callpipe, String routine) {
+        return new TestCall(callpipe, routine);
+    }
 
-private TestCall(Callpipe callpipe, String routine) {
+    private TestCall(Callpipe callpipe, String routine) {
         this.callpipe = callpipe;
         this.step = Step.call(routine);
     }
@@ -84,8 +83,6 @@ private TestCall(Callpipe callpipe, String routine) {
         return this;
     }
 
-
-
     public TestCall keepEmpty() {
         step = step.keepEmpty();
         return this;
@@ -102,7 +99,7 @@ private TestCall(Callpipe callpipe, String routine) {
     }
 
     public TestCall commitEvery(long rows) {
-                return set(job -> job.commitEvery(rows));
+        return set(job -> job.commitEvery(rows));
     }
 
     public TestCall commitAtEnd() {

@@ -2,9 +2,9 @@ package io.github.callpipe.catalog;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
+import io.github.callpipe.internal.value.SqlTypes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

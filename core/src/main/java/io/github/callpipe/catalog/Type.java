@@ -1,6 +1,6 @@
 package io.github.callpipe.catalog;
 
-import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.value.SqlTypes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -29,5 +29,5 @@ public interface Listener {
      *
      * @param rejects how many rows this run and the runs that it resumes have rejected, with or without a sink for them
      */
-default void finished(long rejects) {}
+    default void finished(long rejects) {}
 }

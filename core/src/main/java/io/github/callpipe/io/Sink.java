@@ -2,7 +2,7 @@ package io.github.callpipe.io;
 
 import io.github.callpipe.Row;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.mapping.ObjectSink;
+import io.github.callpipe.internal.value.mapping.ObjectSink;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;

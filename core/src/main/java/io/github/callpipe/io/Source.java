@@ -3,7 +3,7 @@ package io.github.callpipe.io;
 import io.github.callpipe.Message;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.input.MultiFileSource;
-import io.github.callpipe.internal.mapping.ObjectSource;
+import io.github.callpipe.internal.value.mapping.ObjectSource;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -17,10 +17,10 @@ import io.github.callpipe.PreparedJob;
 import io.github.callpipe.Run;
 import io.github.callpipe.Session;
 import io.github.callpipe.Step;
-import io.github.callpipe.internal.config.JobKey;
 import io.github.callpipe.internal.connection.TransactionController;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,45 +42,28 @@ class ArchitectureTest {
 
     /** The core's packages. Each may use only those after it. */
     private static final List<String> LAYERS = List.of(
-            "run",
-            "progress",
-            "parallel",
+            "execution",
+            "journal",
             "engine",
-            "policy",
-            "program",
-            "step",
-            "connection",
-            "result",
             "plan",
-            "loop",
-            "row",
+            "connection",
             "dialect",
             "job",
             "sql",
+            "spool",
             "value",
             "input",
-            "mapping",
-            "shared");
+            "message");
+
+    /** The other modules may use the layers from this one on. */
+    private static final int FIRST_SHARED_LAYER = LAYERS.indexOf("sql");
 
     private static final String[] CORE =
             LAYERS.stream().map(layer -> INTERNAL + layer + "..").toArray(String[]::new);
-    private static final String[] OTHER_MODULES = Stream.of(
-                    "files",
-                    "formats",
-                    "formats.parquet",
-                    "formats.table",
-                    "formats.xlsx",
-                    "config",
-                    "config.template",
-                    "pipeline",
-                    "report",
-                    "selftest",
-                    "codegen",
-                    "server",
-                    "workbench",
-                    "cli")
-            .map(name -> INTERNAL + name)
-            .toArray(String[]::new);
+    private static final List<String> MODULE_PACKAGES =
+            List.of("files", "formats", "jobfile", "hop", "selftest", "codegen", "server", "workbench", "cli");
+    private static final String[] OTHER_MODULES =
+            MODULE_PACKAGES.stream().map(name -> INTERNAL + name + "..").toArray(String[]::new);
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(location -> !location.contains("test-classes") && !location.contains("testkit"))
@@ -126,22 +109,21 @@ class ArchitectureTest {
                 .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
                 .collect(Collectors.groupingBy(JavaClass::getPackageName, Collectors.counting()));
         assertThat(files.keySet())
-                .filteredOn(name ->
-                        name.startsWith(INTERNAL) && !List.of(OTHER_MODULES).contains(name))
+                .filteredOn(name -> name.startsWith(INTERNAL))
                 .extracting(name -> name.substring(INTERNAL.length()).replaceFirst("\\..*", ""))
-                .isSubsetOf(LAYERS);
+                .isSubsetOf(
+                        Stream.concat(LAYERS.stream(), MODULE_PACKAGES.stream()).toList());
         assertThat(files).allSatisfy((name, count) -> assertThat(count).as(name).isLessThanOrEqualTo(28));
     }
 
     @Test
-    void frontEndsUseThePublicApiAndTheSharedPackageAlone() {
+    void frontEndsUseOnlyThePublicApiAndTheLowestLayers() {
         noClasses()
                 .that()
-                .resideInAnyPackage(
-                        Stream.of(OTHER_MODULES).map(name -> name + "..").toArray(String[]::new))
+                .resideInAnyPackage(OTHER_MODULES)
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage(Arrays.copyOf(CORE, CORE.length - 1))
+                .resideInAnyPackage(Arrays.copyOf(CORE, FIRST_SHARED_LAYER))
                 .check(CLASSES);
     }
 
@@ -151,7 +133,8 @@ class ArchitectureTest {
         assertThat(sources("spark"))
                 .isNotEmpty()
                 .allSatisfy(source -> assertThat(source)
-                        .doesNotContainPattern("callpipe\\.internal\\.(?!shared\\.|config\\.|spark\\b)"));
+                        .doesNotContainPattern("callpipe\\.internal\\.("
+                                + String.join("|", LAYERS.subList(0, FIRST_SHARED_LAYER)) + ")\\."));
     }
 
     @Test
@@ -199,7 +182,7 @@ class ArchitectureTest {
                 .and()
                 .areNotAssignableTo(TransactionSupport.class)
                 .and()
-                .haveNameNotMatching(".*[.](FirebirdScripts|PgBrokenBatch|MariaCommittingLoop)")
+                .haveNameNotMatching(".*[.](FirebirdScripts|PgInterruptedBatch|MariaCommittingLoop)")
                 .should()
                 .accessTargetWhere(DescribedPredicate.describe(
                         "ends a transaction",
@@ -215,10 +198,27 @@ class ArchitectureTest {
     void decisionsTouchNoDatabaseAndNoClock() {
         noClasses()
                 .that()
-                .resideInAPackage(INTERNAL + "policy")
+                .resideInAPackage(INTERNAL + "engine.policy")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(TrackedConnection.class, Connection.class, System.class)
+                .check(CLASSES);
+    }
+
+    /** Only the waits between threads take real time. */
+    @Test
+    void theEngineAndTheJournalTakeTheirTimeFromTheClock() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(INTERNAL + "execution..", INTERNAL + "journal..", INTERNAL + "engine..")
+                .and()
+                .haveSimpleNameNotEndingWith("RowChannel")
+                .and()
+                .haveSimpleNameNotEndingWith("TableSetup")
+                .should()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
                 .check(CLASSES);
     }
 
@@ -228,7 +228,7 @@ class ArchitectureTest {
                 .that()
                 .resideInAnyPackage(OTHER_MODULES)
                 .or()
-                .resideInAnyPackage(ROOT, INTERNAL + "plan")
+                .resideInAnyPackage(ROOT, INTERNAL + "plan.match")
                 .should()
                 .dependOnClassesThat()
                 .areAssignableTo(Statement.class)

@@ -115,7 +115,9 @@ final class Browser implements AutoCloseable {
     /** Waits for a run to end with these words, none of which may be a flag. */
     void ends(String text) throws InterruptedException {
         sees("#verdict", text);
-        assertThat(the("main").getText()).doesNotContainPattern("--[a-z]").doesNotContainPattern("(?<!callpipe_c)heckpoint");
+        assertThat(the("main").getText())
+                .doesNotContainPattern("--[a-z]")
+                .doesNotContainPattern("(?<!callpipe_c)heckpoint");
     }
 
     /** Waits for a message about a value, which must stand right below its box, in view, while the box has the focus. */

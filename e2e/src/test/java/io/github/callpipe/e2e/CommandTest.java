@@ -1,16 +1,14 @@
 package io.github.callpipe.e2e;
 
-import io.github.callpipe.internal.cli.DescriptionText;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.Callpipe;
 import io.github.callpipe.Session;
 import io.github.callpipe.catalog.Description;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.report.RoutineJson;
-import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.cli.DescriptionText;
+import io.github.callpipe.internal.jobfile.report.RoutineJson;
+import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Server;
@@ -22,7 +20,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -68,8 +65,6 @@ class CommandTest {
                 .says(words);
         assertThat(demo.read("out.csv")).isEqualTo("precious\n");
     }
-
-
 
     @Test
     void argumentsAreNeverExpanded() {

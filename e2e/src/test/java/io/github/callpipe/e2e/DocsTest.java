@@ -1,15 +1,13 @@
 package io.github.callpipe.e2e;
 
-import io.github.callpipe.internal.cli.Main;
-
-import io.github.callpipe.testkit.Jvm;
-
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.cli.Main;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
+import io.github.callpipe.testkit.Jvm;
 import io.github.callpipe.testkit.Server;
 import java.io.File;
 import java.io.IOException;
@@ -70,7 +68,8 @@ class DocsTest {
     /** The pages start Java dozens of times, so one run stores its classes ready to use, and none is verified. */
     @BeforeAll
     static void writeTheLauncher() throws Exception {
-        String jars = Jvm.classPath().stream().map(entry -> Files.isDirectory(Path.of(entry)) ? packed(entry) : entry)
+        String jars = Jvm.classPath().stream()
+                .map(entry -> Files.isDirectory(Path.of(entry)) ? packed(entry) : entry)
                 .collect(joining(File.pathSeparator));
         String launcher = """
                 #!/bin/sh

@@ -1,14 +1,13 @@
 package io.github.callpipe.e2e;
 
-import io.github.callpipe.internal.shared.Clock;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.CatalogCache;
+import io.github.callpipe.internal.dialect.Clock;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.message.Notes;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Network;
@@ -32,7 +31,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Drivers that put a new session of the server under a connection, by themselves. */
 class DriverFailoverTest {
     private static final String CALL = "call put --in ~/in.csv --out ~/out.csv --commit 10 --time-zone +09:00";
-    private static final JobConnection.ConnectionOptions OPTIONS = new JobConnection.ConnectionOptions(null, Notes.NONE, new CatalogCache(), Clock.SYSTEM);
+    private static final JobConnection.ConnectionOptions OPTIONS =
+            new JobConnection.ConnectionOptions(null, Notes.NONE, new CatalogCache(), Clock.SYSTEM);
     private static final Failure ANY = new Failure("HY000", 0, "");
 
     @TempDir

@@ -231,7 +231,8 @@ class DropFolderTest {
         shell.write("inbox/a.csv", "n\n12\n13\n");
         assertThat(listed.content(FileFormat.CSV).length()).isEqualTo(5);
         shell.write("inbox/a.csv", "n\n1250\n");
-        assertThatThrownBy(() -> listed.content(FileFormat.CSV)).hasMessageContaining("has changed since the run began");
+        assertThatThrownBy(() -> listed.content(FileFormat.CSV))
+                .hasMessageContaining("has changed since the run began");
     }
 
     @Test

@@ -1,7 +1,5 @@
 package io.github.callpipe.e2e;
 
-import java.util.ArrayList;
-
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -86,9 +85,9 @@ class FaultTest {
                 .isEqualTo(good.stream().map(n -> n + "," + 2 * n + "\n").collect(joining("", "n,twice\n", "")));
         assertThat(shell.read("bad.jsonl"))
                 .isEqualTo(IntStream.rangeClosed(1, ROWS / 100)
-                        .mapToObj(
-                                k -> "{\"n\":\"" + k + "00\",\"error_row\":" + k
-                                        + "00,\"error_code\":\"45000\",\"error_message\":\"no hundreds\",\"error_undone\":true,\"error_raw\":null,\"error_line\":" + k + "01,\"error_types\":null}\n")
+                        .mapToObj(k -> "{\"n\":\"" + k + "00\",\"error_row\":" + k
+                                + "00,\"error_code\":\"45000\",\"error_message\":\"no hundreds\",\"error_undone\":true,\"error_raw\":null,\"error_line\":"
+                                + k + "01,\"error_types\":null}\n")
                         .collect(joining()));
     }
 
@@ -375,7 +374,8 @@ class FaultTest {
     @EnumSource
     void aLongCallIsNotTakenForAFrozenConnection(Engine engine) throws Exception {
         Shell shell = shell(Shell.puts(engine));
-        shell.finish(shell.start("call put --arg n=-7", "-Dcallpipe.patience=5")).exits(0);
+        shell.finish(shell.start("call put --arg n=-7", "-Dcallpipe.patience=5"))
+                .exits(0);
     }
 
     @ParameterizedTest
@@ -404,20 +404,26 @@ class FaultTest {
     @CsvSource({"POSTGRESQL,cancel", "POSTGRESQL,abort", "MARIADB,cancel", "MARIADB,abort"})
     void aSignalEndsALongCallOnBothSides(Engine engine, String onStop) throws Exception {
         // Row 4 never ends by itself, and does not notice that its client has gone.
-Database database = Shell.puts(engine).run(engine.pick(
-  "CREATE PROCEDURE slow(n int, OUT twice int) LANGUAGE plpgsql AS $$ BEGIN CALL put(n, twice); WHILE n = 4 LOOP PERFORM pg_sleep(0.2); END LOOP; END $$",
-  "CREATE PROCEDURE slow(n int, OUT twice int) BEGIN CALL put(n, twice); WHILE n = 4 DO DO SLEEP(0.2); END WHILE; END"));
-Shell shell = shell(database).write("in.csv", Shell.numbers(5));
-String sleeping = engine.pick(
-  "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()",
-  "SELECT ID FROM information_schema.PROCESSLIST WHERE STATE = 'User sleep' AND DB = DATABASE()");
-Process process = shell.start("call slow --in in.csv --batch 2 --commit 2 --on-stop " + onStop);
-List<String> sessions = new ArrayList<>();
-Shell.await("the call is running", () -> sessions.addAll(database.rows(sleeping)));
-process.destroy();
-String session = engine.pick("SELECT 1 FROM pg_stat_activity WHERE pid = ", "SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = ") + sessions.get(0);
-Shell.await("the server has ended the call", () -> database.rows(session).isEmpty());
-shell.finish(process)
+        Database database = Shell.puts(engine)
+                .run(
+                        engine.pick(
+                                "CREATE PROCEDURE slow(n int, OUT twice int) LANGUAGE plpgsql AS $$ BEGIN CALL put(n, twice); WHILE n = 4 LOOP PERFORM pg_sleep(0.2); END LOOP; END $$",
+                                "CREATE PROCEDURE slow(n int, OUT twice int) BEGIN CALL put(n, twice); WHILE n = 4 DO DO SLEEP(0.2); END WHILE; END"));
+        Shell shell = shell(database).write("in.csv", Shell.numbers(5));
+        String sleeping = engine.pick(
+                "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()",
+                "SELECT ID FROM information_schema.PROCESSLIST WHERE STATE = 'User sleep' AND DB = DATABASE()");
+        Process process = shell.start("call slow --in in.csv --batch 2 --commit 2 --on-stop " + onStop);
+        List<String> sessions = new ArrayList<>();
+        Shell.await("the call is running", () -> sessions.addAll(database.rows(sleeping)));
+        process.destroy();
+        String session = engine.pick(
+                        "SELECT 1 FROM pg_stat_activity WHERE pid = ",
+                        "SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = ")
+                + sessions.get(0);
+        Shell.await(
+                "the server has ended the call", () -> database.rows(session).isEmpty());
+        shell.finish(process)
                 .exits(130)
                 .prints("n,twice\n1,2\n2,4\n")
                 .says("Stopped", "Committed: rows 1 to 2", "--resume");

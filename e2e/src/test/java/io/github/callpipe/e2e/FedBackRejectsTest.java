@@ -83,7 +83,8 @@ class FedBackRejectsTest {
                 "CREATE TABLE t (id int, arguments text); CREATE TABLE closed (); INSERT INTO closed DEFAULT VALUES",
                 "CREATE PROCEDURE put(id int, note text, amount numeric, ratio float8, due date, doc jsonb) LANGUAGE plpgsql AS $$ BEGIN"
                         + " IF EXISTS (SELECT FROM closed) THEN RAISE 'closed %', id; END IF; INSERT INTO t VALUES (id, (note, amount, ratio, due, doc)::text); END $$");
-        FileFormat fileFormat = any(List.of(FileFormat.CSV, FileFormat.CSV, FileFormat.CSV, FileFormat.JSONL, FileFormat.XLSX, FileFormat.PARQUET));
+        FileFormat fileFormat = any(List.of(
+                FileFormat.CSV, FileFormat.CSV, FileFormat.CSV, FileFormat.JSONL, FileFormat.XLSX, FileFormat.PARQUET));
         String input = "in." + fileFormat.lowerCaseName();
         String flags = (fileFormat == FileFormat.CSV ? writeCsv(input) : writeTyped(input, fileFormat))
                 + any(List.of("", "", " --locale de", " --locale en-US", " --date-format yyyy-dd-MM"))

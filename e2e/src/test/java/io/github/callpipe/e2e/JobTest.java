@@ -3,7 +3,7 @@ package io.github.callpipe.e2e;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import java.io.IOException;
@@ -329,7 +329,7 @@ class JobTest {
         use(Engine.POSTGRESQL);
         database.run("INSERT INTO t VALUES (1)");
         shell.run("call put --query 'DELETE FROM t RETURNING n'").exits(2).says("must not write");
-        
+
         Database other = Database.fresh(Engine.MARIADB, "CREATE TABLE kept (n int) ENGINE = MyISAM");
         shell.run("call put --query 'SELECT n FROM t' --out-table kept --out-db " + other.url())
                 .exits(2)

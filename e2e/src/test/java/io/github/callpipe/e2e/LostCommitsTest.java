@@ -67,10 +67,10 @@ class LostCommitsTest {
                                         .size()
                                 == 1);
                 // A run that notices the loss at once must not get back to the old server.
-network.decide(message -> Network.Fate.CUT_BEFORE);
-network.cutAll();
-failover.happen(network);
-network.decide(message -> Network.Fate.PASS);
+                network.decide(message -> Network.Fate.CUT_BEFORE);
+                network.cutAll();
+                failover.happen(network);
+                network.decide(message -> Network.Fate.PASS);
                 rows.write("3\n".getBytes(StandardCharsets.UTF_8));
             } catch (Exception | AssertionError e) {
                 process.destroyForcibly();

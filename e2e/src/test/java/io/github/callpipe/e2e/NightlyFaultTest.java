@@ -144,7 +144,9 @@ class NightlyFaultTest {
         shell.write("inbox/a.csv", "x,n\nd,3\n").run(FOLDER + " " + flags).exits(3);
         assertThat(shell.read("out.csv"))
                 .isEqualTo("n,x,twice\n" + (fileGoes ? "2,b,4\n3,d,6\n1,a,2\n" : "3,d,6\n1,a,2\n2,b,4\n"));
-        assertThat(shell.read("bad.csv")).hasLineCount(2).endsWith("100,c,2,45000,no hundreds,true,,c.csv," + (fileGoes ? "" : "3") + ",\n");
+        assertThat(shell.read("bad.csv"))
+                .hasLineCount(2)
+                .endsWith("100,c,2,45000,no hundreds,true,,c.csv," + (fileGoes ? "" : "3") + ",\n");
         shell.write("inbox/c.csv", "n,x\n2,b\n100,c\n").run(FOLDER + " " + flags);
         assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "2", "3");
     }

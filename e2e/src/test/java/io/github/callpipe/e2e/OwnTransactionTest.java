@@ -66,12 +66,6 @@ class OwnTransactionTest {
                 .isEmpty();
     }
 
-
-
-
-
-
-
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
@@ -98,10 +92,6 @@ class OwnTransactionTest {
                         .count())
                 .isGreaterThan(500);
     }
-
-
-
-
 
     @Test
     void aRoleThatMayOnlyExecuteSharesRoundTrips() throws IOException {
@@ -177,8 +167,4 @@ class OwnTransactionTest {
         assertThat(Long.parseLong(database.value("SELECT entries FROM t"))).isBetween(1L, 700L);
         assertThat(database.rows("SELECT 1 FROM callpipe_journal")).isEmpty();
     }
-
-
-
-
 }

@@ -1,6 +1,6 @@
 package io.github.callpipe.e2e;
 
-import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.value.JsonText;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;

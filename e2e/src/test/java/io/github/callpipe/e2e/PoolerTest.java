@@ -250,7 +250,8 @@ class PoolerTest {
     @Test
     void aLongCallOnThePoolersOnlyConnectionIsNotTakenForAFrozenOne() throws Exception {
         Shell shell = through(1);
-        shell.finish(shell.start("call put --arg n=-8", "-Dcallpipe.patience=6")).exits(0);
+        shell.finish(shell.start("call put --arg n=-8", "-Dcallpipe.patience=6"))
+                .exits(0);
     }
 
     @Test

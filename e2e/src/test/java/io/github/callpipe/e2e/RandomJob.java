@@ -2,7 +2,7 @@ package io.github.callpipe.e2e;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.testkit.Engine;
 import java.util.ArrayList;
 import java.util.Collections;

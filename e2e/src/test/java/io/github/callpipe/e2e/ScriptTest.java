@@ -3,7 +3,7 @@ package io.github.callpipe.e2e;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Server;

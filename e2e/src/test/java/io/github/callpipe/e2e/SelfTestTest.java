@@ -6,9 +6,9 @@ import io.github.callpipe.Callpipe;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Dialects;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.selftest.SelfTestOutcome;
-import io.github.callpipe.internal.selftest.SelfTestFixture;
 import io.github.callpipe.internal.selftest.SelfTest;
+import io.github.callpipe.internal.selftest.SelfTestFixture;
+import io.github.callpipe.internal.selftest.SelfTestOutcome;
 import io.github.callpipe.internal.sql.ScriptSplitter;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
@@ -110,7 +110,8 @@ class SelfTestTest {
     void itFailsOnAWrongDialectAndStillClearsUp() {
         Database database = Database.fresh(Engine.POSTGRESQL);
         Callpipe disguised = Callpipe.on(new Sql(database.jdbcUrl()).dataSourceOf("Unheard-of"));
-        SelfTest.SelfTestResult selfTestResult = new SelfTest(disguised, SelfTestFixture.of("PostgreSQL")).run(selfTestOutcome -> {});
+        SelfTest.SelfTestResult selfTestResult =
+                new SelfTest(disguised, SelfTestFixture.of("PostgreSQL")).run(selfTestOutcome -> {});
         assertThat(selfTestResult.findings())
                 .filteredOn(selfTestOutcome -> selfTestOutcome.verdict() == SelfTestOutcome.Verdict.FAILED)
                 .extracting(SelfTestOutcome::capability)
@@ -160,7 +161,8 @@ class SelfTestTest {
             for (String sql : selfTestFixture.createStatements().values()) {
                 assertThat(ScriptSplitter.split(
                                 sql.replace("{own}", "x_"),
-                                dialect.scripts(new TrackedConnection(connection)).syntax()))
+                                dialect.scripts(new TrackedConnection(connection))
+                                        .syntax()))
                         .as(sql)
                         .hasSize(1);
             }

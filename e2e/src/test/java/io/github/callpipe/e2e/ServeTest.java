@@ -2,7 +2,7 @@ package io.github.callpipe.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.swagger.v3.parser.OpenAPIV3Parser;

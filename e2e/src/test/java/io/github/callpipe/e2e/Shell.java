@@ -1,10 +1,9 @@
 package io.github.callpipe.e2e;
 
-import io.github.callpipe.internal.cli.Main;
-
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.callpipe.internal.cli.Main;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Jvm;
@@ -22,7 +21,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
@@ -98,7 +96,7 @@ record Shell(Path folder, Map<String, String> environment) {
     private Result run(List<String> words, InputStream in, OutputStream out) {
         ByteArrayOutputStream err = new ByteArrayOutputStream();
         int exit = Main.run(words, in, out, err, environment);
-return new Result(exit, "", err.toString(StandardCharsets.UTF_8));
+        return new Result(exit, "", err.toString(StandardCharsets.UTF_8));
     }
 
     /** Standard output and error go to the files stdout and stderr. */

@@ -30,8 +30,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Goes on from what an earlier release left in its tables and files. The README beside the fixtures describes each. */
 class StoredFormatsTest {
-    private static final Path FIXTURES =
-            Shell.PROJECT.resolve("e2e/src/test/resources/io/github/callpipe/e2e/stored");
+    private static final Path FIXTURES = Shell.PROJECT.resolve("e2e/src/test/resources/io/github/callpipe/e2e/stored");
     private static final List<String> OUTPUTS = List.of("out.csv", "bad.csv", "none.csv");
     private static final String WORK = "SELECT n, note FROM t ORDER BY n";
 
@@ -105,7 +104,11 @@ class StoredFormatsTest {
         for (String output : OUTPUTS) {
             List<String> lines = resumed.read(output).lines().toList();
             // The file of rejects keeps the columns that it began with.
-List<String> expected = undisturbed.read(output).lines().map(row -> output.equals("bad.csv") ? row.replaceFirst(",[^,]*,[^,]*$", "") : row).toList();
+            List<String> expected = undisturbed
+                    .read(output)
+                    .lines()
+                    .map(row -> output.equals("bad.csv") ? row.replaceFirst(",[^,]*,[^,]*$", "") : row)
+                    .toList();
             if (byKey && output.equals("bad.csv")) {
                 // A rejected key is not recorded, so each run tries it again and adds it to the rejects.
                 assertThat(lines)

@@ -92,9 +92,9 @@ class WorkbenchRestartTest {
                     "row 500 waits",
                     () -> !database.rows(locks + " AND NOT granted").isEmpty());
             served.close();
-// Left alone, the session might finish the row before it notices that its client has gone.
-database.run(locks.replace("SELECT 1", "SELECT pg_terminate_backend(pid, 30000)") + " AND NOT granted");
-}
+            // Left alone, the session might finish the row before it notices that its client has gone.
+            database.run(locks.replace("SELECT 1", "SELECT pg_terminate_backend(pid, 30000)") + " AND NOT granted");
+        }
     }
 
     @Test
@@ -136,9 +136,9 @@ database.run(locks.replace("SELECT 1", "SELECT pg_terminate_backend(pid, 30000)"
         page.shoot("cut-off");
         page.press("#offer-resume-other");
         page.ends("299 rows done. The outcome of 1 more row is unknown");
-page.sees("#notes", "row 200");
-page.shoot("unknown");
-bookedOnce(299);
+        page.sees("#notes", "row 200");
+        page.shoot("unknown");
+        bookedOnce(299);
     }
 
     @Test

@@ -184,7 +184,7 @@ class WorkbenchTest {
         page.press("#drop-file");
         page.labelled("Value of amount").sendKeys("12.500");
         page.labelled("Value of a").sendKeys("x", RUN);
-page.press("#offer-again");
+        page.press("#offer-again");
         page.ends("The call is committed.");
         assertThat(database.rows("SELECT v FROM t")).hasSize(4).containsOnly("12.500 'x' 'usual'");
         page.upload(folder.resolve("de.csv"));

@@ -4,13 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Dependencies;
 import java.io.IOException;
-import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** What a program that depends on callpipe-spark can count on. */
 class PublishedTest {
-
 
     @Test
     void noLoggingBindingComesWithIt() throws IOException {

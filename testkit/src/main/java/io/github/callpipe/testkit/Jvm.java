@@ -1,13 +1,12 @@
 package io.github.callpipe.testkit;
 
-import java.io.UncheckedIOException;
-
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,21 +23,25 @@ public final class Jvm {
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
     /** The archive can cover only jars, and those jars must come first on the class path. */
-    private static final List<String> CLASS_PATH = classPath().stream().sorted(Comparator.comparing(entry -> !entry.endsWith(".jar"))).toList();
+    private static final List<String> CLASS_PATH = classPath().stream()
+            .sorted(Comparator.comparing(entry -> !entry.endsWith(".jar")))
+            .toList();
 
-private static final List<String> JARS =
+    private static final List<String> JARS =
             CLASS_PATH.stream().filter(entry -> entry.endsWith(".jar")).toList();
 
     private Jvm() {}
 
-/** The libraries of the tests are left out, since their indexes would take up the small heaps that some tests allow. */
-public static List<String> classPath() {
-try {
-return List.of(Files.readString(Path.of(System.getProperty("callpipe.build"), "runtime-classpath")).strip().split(File.pathSeparator, -1));
-} catch (IOException e) {
-throw new UncheckedIOException(e);
-}
-}
+    /** The libraries of the tests are left out, since their indexes would take up the small heaps that some tests allow. */
+    public static List<String> classPath() {
+        try {
+            return List.of(Files.readString(Path.of(System.getProperty("callpipe.build"), "runtime-classpath"))
+                    .strip()
+                    .split(File.pathSeparator, -1));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
 
     /**
      * Returns the start of the command, to which further options and the main class are appended.

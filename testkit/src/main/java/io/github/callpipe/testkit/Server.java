@@ -42,12 +42,14 @@ public final class Server implements AutoCloseable {
 
     private Server(Recipe recipe, boolean syncsToDisk) {
         if (Boolean.getBoolean("callpipe.forbidServers")) {
-throw new IllegalStateException("A test that needs a server must have the tag \"server\", or lie in the module e2e.");
-}
-this.recipe = recipe;
+            throw new IllegalStateException(
+                    "A test that needs a server must have the tag \"server\", or lie in the module e2e.");
+        }
+        this.recipe = recipe;
         this.syncsToDisk = syncsToDisk;
         this.program = recipe.program()
-                .orElseThrow(() -> notInstalledError(recipe + " is not installed. " + recipe.advice(), recipe.isOptional()));
+                .orElseThrow(
+                        () -> notInstalledError(recipe + " is not installed. " + recipe.advice(), recipe.isOptional()));
         try {
             folder = Files.createTempDirectory("callpipe-" + program.getFileName() + "-");
             if (IS_ROOT) {
@@ -70,7 +72,8 @@ this.recipe = recipe;
      */
     public static Path program(String name) {
         return Recipe.find(name, Stream.empty())
-                .orElseThrow(() -> notInstalledError(name + " is not installed. scripts/install-servers gets it.", false));
+                .orElseThrow(
+                        () -> notInstalledError(name + " is not installed. scripts/install-servers gets it.", false));
     }
 
     private static RuntimeException notInstalledError(String message, boolean optional) {

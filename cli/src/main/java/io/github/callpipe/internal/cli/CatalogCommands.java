@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.catalog.Catalog;
 import io.github.callpipe.catalog.Description;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.config.CommandSessions;
-import io.github.callpipe.internal.config.JobFactory;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.report.RoutineJson;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.CommandSessions;
+import io.github.callpipe.internal.jobfile.JobFactory;
+import io.github.callpipe.internal.jobfile.report.RoutineJson;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.JsonText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -41,8 +41,8 @@ final class CatalogCommands {
         }
         if (!printJsonIfRequested(routines.stream().map(RoutineJson::brief).toList())) {
             terminal.print(routines.stream()
-                    .map(routine ->
-                            String.format("%-10s%s\n", routine.kind().word(), Terminal.escapeControlChars(routine.signature())))
+                    .map(routine -> String.format(
+                            "%-10s%s\n", routine.kind().word(), Terminal.escapeControlChars(routine.signature())))
                     .collect(joining()));
         }
         if (routines.isEmpty()) {

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.config.JobProblems;
-import io.github.callpipe.internal.config.JobCheck;
-import io.github.callpipe.internal.config.JobText;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.JobCheck;
+import io.github.callpipe.internal.jobfile.JobProblems;
+import io.github.callpipe.internal.jobfile.JobText;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.JsonText;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +22,9 @@ final class CheckCommand {
         if (request.hasFlag("--json")) {
             Map<String, Object> answer = new LinkedHashMap<>();
             answer.put("valid", findings.isEmpty());
-            answer.put("problems", findings.stream().map(CheckCommand::toJsonObject).toList());
+            answer.put(
+                    "problems",
+                    findings.stream().map(CheckCommand::toJsonObject).toList());
             answer.put("dependencies", check.dependencies());
             terminal.print(("jsonl".equals(request.settings().text(JobKey.FORMAT))
                             ? JsonText.of(answer)

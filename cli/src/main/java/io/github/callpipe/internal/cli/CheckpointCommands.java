@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.Checkpoints;
-import io.github.callpipe.internal.config.CommandSessions;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.CommandSessions;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.JsonText;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,18 +1,17 @@
 package io.github.callpipe.internal.cli;
 
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.config.JobSettings;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Secrets;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.jobfile.settings.JobSettings;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Secrets;
+import io.github.callpipe.internal.message.Words;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -31,9 +30,19 @@ final class CommandLineParser {
     private static final int HELP_WIDTH = 110;
 
     /** The help of a command that runs a job begins with these flags. */
-private static final List<JobKey> COMMON_KEYS = List.of(JobKey.DB, JobKey.IN, JobKey.OUT, JobKey.REJECTS, JobKey.SQL, JobKey.MAP, JobKey.ARG, JobKey.DRY_RUN, JobKey.RESUME, JobKey.RETRY_REJECTS);
+    private static final List<JobKey> COMMON_KEYS = List.of(
+            JobKey.DB,
+            JobKey.IN,
+            JobKey.OUT,
+            JobKey.REJECTS,
+            JobKey.SQL,
+            JobKey.MAP,
+            JobKey.ARG,
+            JobKey.DRY_RUN,
+            JobKey.RESUME,
+            JobKey.RETRY_REJECTS);
 
-private CommandLineParser() {}
+    private CommandLineParser() {}
 
     /** Returns null if the user asked for the help or the version, which has then been printed. */
     static @Nullable ParsedCommand parse(String[] arguments, Terminal terminal) {
@@ -54,7 +63,8 @@ private CommandLineParser() {}
         try {
             parsed = commandLine(action, false).parseArgs(Arrays.copyOfRange(arguments, 1, arguments.length));
         } catch (ParameterException e) {
-            throw JobErrors.refused(describeUsageError(e, action) + "\n`callpipe " + action.commandName() + " --help` shows the flags.");
+            throw JobErrors.refused(describeUsageError(e, action) + "\n`callpipe " + action.commandName()
+                    + " --help` shows the flags.");
         }
         if (parsed.isUsageHelpRequested()) {
             terminal.print(help(action));
@@ -151,35 +161,54 @@ private CommandLineParser() {}
                     .build());
         }
         List<OptionSpec> own = new ArrayList<>();
-action.commandOnlyFlags().forEach((usage, help) -> own.add(option(usage.replaceFirst(" .*", ""), usage.replaceAll("^\\S+ ?|\\.{3}$", ""), usage.endsWith("..."), help)));
-own.add(OptionSpec.builder("--debug").type(boolean.class).description("Shows stack traces.").build());
-own.add(OptionSpec.builder("-h", "--help").usageHelp(true).description("Shows this help.").build());
-List<JobKey> common = action.acceptsFlag(JobKey.IN) ? COMMON_KEYS : List.of();
-Map<String, List<OptionSpec>> sections = new LinkedHashMap<>();
-sections.put(common.isEmpty() ? "Flags" : "Most runs need only these flags", common.isEmpty() ? own : options(action, common.stream()));
-for (JobKey.Group group : JobKey.Group.values()) {
-    sections.put(group.name().charAt(0) + Words.lower(group.name().substring(1)),
-        options(action, Stream.of(JobKey.values()).filter(key -> key.group() == group && !common.contains(key))));
-}
-sections.put("Other", common.isEmpty() ? List.of() : own);
-sections.forEach((heading, options) -> {
-    if (!grouped) {
-        options.forEach(spec::addOption);
-    } else if (!options.isEmpty()) {
-        ArgGroupSpec.Builder section = ArgGroupSpec.builder().validate(false).order(spec.argGroups().size()).heading((spec.argGroups().isEmpty() ? "" : "%n") + heading + ":%n");
-        options.forEach(section::addArg);
-        spec.addArgGroup(section.build());
-    }
-});
-// Arguments are taken literally: neither @file nor ${name} is expanded.
+        action.commandOnlyFlags()
+                .forEach((usage, help) -> own.add(option(
+                        usage.replaceFirst(" .*", ""),
+                        usage.replaceAll("^\\S+ ?|\\.{3}$", ""),
+                        usage.endsWith("..."),
+                        help)));
+        own.add(OptionSpec.builder("--debug")
+                .type(boolean.class)
+                .description("Shows stack traces.")
+                .build());
+        own.add(OptionSpec.builder("-h", "--help")
+                .usageHelp(true)
+                .description("Shows this help.")
+                .build());
+        List<JobKey> common = action.acceptsFlag(JobKey.IN) ? COMMON_KEYS : List.of();
+        Map<String, List<OptionSpec>> sections = new LinkedHashMap<>();
+        sections.put(
+                common.isEmpty() ? "Flags" : "Most runs need only these flags",
+                common.isEmpty() ? own : options(action, common.stream()));
+        for (JobKey.Group group : JobKey.Group.values()) {
+            sections.put(
+                    group.name().charAt(0) + Words.lower(group.name().substring(1)),
+                    options(
+                            action,
+                            Stream.of(JobKey.values()).filter(key -> key.group() == group && !common.contains(key))));
+        }
+        sections.put("Other", common.isEmpty() ? List.of() : own);
+        sections.forEach((heading, options) -> {
+            if (!grouped) {
+                options.forEach(spec::addOption);
+            } else if (!options.isEmpty()) {
+                ArgGroupSpec.Builder section = ArgGroupSpec.builder()
+                        .validate(false)
+                        .order(spec.argGroups().size())
+                        .heading((spec.argGroups().isEmpty() ? "" : "%n") + heading + ":%n");
+                options.forEach(section::addArg);
+                spec.addArgGroup(section.build());
+            }
+        });
+        // Arguments are taken literally: neither @file nor ${name} is expanded.
         return new CommandLine(spec).setExpandAtFiles(false).setInterpolateVariables(false);
     }
 
     private static List<OptionSpec> options(Subcommand action, Stream<JobKey> keys) {
-return keys.filter(action::acceptsFlag).map(CommandLineParser::option).toList();
-}
+        return keys.filter(action::acceptsFlag).map(CommandLineParser::option).toList();
+    }
 
-private static OptionSpec option(JobKey key) {
+    private static OptionSpec option(JobKey key) {
         return option(key.flag(), key.label(), key.valueType().isRepeatable(), key.help());
     }
 

@@ -15,7 +15,8 @@ public final class Completion {
     public static void main(String[] arguments) throws IOException {
         CommandLine all = new CommandLine(CommandLine.Model.CommandSpec.create().name("callpipe"));
         Stream.of(Subcommand.values())
-                .forEach(action -> all.addSubcommand(action.commandName(), CommandLineParser.commandLine(action, false)));
+                .forEach(action ->
+                        all.addSubcommand(action.commandName(), CommandLineParser.commandLine(action, false)));
         Files.writeString(Path.of(arguments[0]), AutoComplete.bash("callpipe", all));
     }
 }

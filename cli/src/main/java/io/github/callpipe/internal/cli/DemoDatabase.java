@@ -4,7 +4,7 @@ import io.github.callpipe.Callpipe;
 import io.github.callpipe.Database;
 import io.github.callpipe.Job;
 import io.github.callpipe.Session;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.SqlResources;
 import java.util.List;
 
 /** Creates the demo database, a small shop in an in-memory HSQLDB that is rebuilt for each run. */

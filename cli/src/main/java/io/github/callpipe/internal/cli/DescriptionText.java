@@ -4,7 +4,7 @@ import io.github.callpipe.catalog.Description;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -14,13 +14,14 @@ public final class DescriptionText {
 
     public static String of(Description description) {
         Routine routine = description.routine();
-        StringBuilder text =
-                new StringBuilder(routine.kind().word() + " " + Terminal.escapeControlChars(routine.signature()) + "\n");
+        StringBuilder text = new StringBuilder(
+                routine.kind().word() + " " + Terminal.escapeControlChars(routine.signature()) + "\n");
         if (routine.comment() != null) {
             routine.comment()
                     .lines()
-                    .forEach(line ->
-                            text.append("  ").append(Terminal.escapeControlChars(line)).append('\n'));
+                    .forEach(line -> text.append("  ")
+                            .append(Terminal.escapeControlChars(line))
+                            .append('\n'));
         }
         List<List<String>> parameters = new ArrayList<>();
         for (Parameter parameter : routine.parameters()) {

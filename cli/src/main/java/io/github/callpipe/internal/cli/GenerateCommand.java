@@ -7,10 +7,10 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.codegen.ClientGenerator;
 import io.github.callpipe.internal.codegen.GeneratedSourceFolder;
 import io.github.callpipe.internal.codegen.NamingStyle;
-import io.github.callpipe.internal.config.CommandSessions;
-import io.github.callpipe.internal.config.JobFactory;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.CommandSessions;
+import io.github.callpipe.internal.jobfile.JobFactory;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -36,8 +36,10 @@ final class GenerateCommand {
                 requireNonNullElse(request.flagValue("--prefix"), NamingStyle.DEFAULT_PREFIX),
                 request.hasFlag("--keep-names"));
         try {
-            GeneratedSourceFolder folder =
-                    new GeneratedSourceFolder(Path.of(out), namingStyle, ClientGenerator.generateSources(targets(request, terminal), namingStyle));
+            GeneratedSourceFolder folder = new GeneratedSourceFolder(
+                    Path.of(out),
+                    namingStyle,
+                    ClientGenerator.generateSources(targets(request, terminal), namingStyle));
             SortedMap<Path, GeneratedSourceFolder.FileChange> changes = folder.findChanges();
             boolean check = request.hasFlag("--check");
             if (!check) {
@@ -66,7 +68,8 @@ final class GenerateCommand {
                         name.matches("[^\"]*[*?][^\"]*") ? matching(name, kind, catalog) : catalog.find(name, kind));
             }
             return routines.stream()
-                    .map(routine -> new ClientGenerator.RoutineToGenerate(catalog.describe(routine), catalog.isOverloaded(routine)))
+                    .map(routine -> new ClientGenerator.RoutineToGenerate(
+                            catalog.describe(routine), catalog.isOverloaded(routine)))
                     .toList();
         }
     }

@@ -2,12 +2,12 @@ package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Summary;
-import io.github.callpipe.internal.config.JobRun;
-import io.github.callpipe.internal.config.JobText;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.pipeline.PipelineImporter;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.hop.PipelineImporter;
+import io.github.callpipe.internal.jobfile.JobRun;
+import io.github.callpipe.internal.jobfile.JobText;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.nio.file.Path;
 
 /** Runs a job from the command line and reports how it ended. */
@@ -78,7 +78,9 @@ final class JobCommand {
         terminal.log(
                 exit == Main.REJECTS ? LogEvent.REJECTS : LogEvent.SUMMARY,
                 summary
-                        + (run.quarantinedCount() == 0 ? "" : "; " + Words.count(run.quarantinedCount(), "file") + " quarantined")
+                        + (run.quarantinedCount() == 0
+                                ? ""
+                                : "; " + Words.count(run.quarantinedCount(), "file") + " quarantined")
                         + (run.settings().isOn(JobKey.DRY_RUN) ? "; dry run, rolled back" : ""),
                 Main.counts(summary, exit));
         return exit;

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.JsonText;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;

@@ -1,20 +1,19 @@
 package io.github.callpipe.internal.cli;
 
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.util.Set;
-
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Summary;
 import io.github.callpipe.Wording;
-import io.github.callpipe.internal.config.FlagWording;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.settings.FlagWording;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TimeZone;
 
 /** The entry point of the command line, which dispatches to the subcommands and chooses the exit code. */
@@ -74,7 +73,8 @@ public final class Main {
         } catch (CallpipeException e) {
             return report(e, FlagWording.FLAGS, debug, terminal, stats);
         } catch (RuntimeException | Error e) {
-            String words = "Cannot continue: " + (e instanceof Error ? Words.describeUnexpected(e) : Words.messageOf(e));
+            String words =
+                    "Cannot continue: " + (e instanceof Error ? Words.describeUnexpected(e) : Words.messageOf(e));
             CallpipeException failure = JobErrors.failed(words, e);
             stats.write(failure.summary(), 0, failure);
             terminal.error(words + (debug ? "" : "\n--debug shows where this came from."));
@@ -110,9 +110,10 @@ public final class Main {
                 (long) exit));
     }
 
-/** Runs one command in this process, with these streams in place of a terminal, and returns its exit code. */
-public static int run(List<String> words, InputStream in, OutputStream out, OutputStream err, Map<String, String> environment) {
-Terminal terminal = new Terminal(in, out, err, environment, Set.of());
-return run(words.toArray(String[]::new), terminal, new SignalHandlers(terminal));
-}
+    /** Runs one command in this process, with these streams in place of a terminal, and returns its exit code. */
+    public static int run(
+            List<String> words, InputStream in, OutputStream out, OutputStream err, Map<String, String> environment) {
+        Terminal terminal = new Terminal(in, out, err, environment, Set.of());
+        return run(words.toArray(String[]::new), terminal, new SignalHandlers(terminal));
+    }
 }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.config.JobSettings;
+import io.github.callpipe.internal.jobfile.settings.JobSettings;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param options the values of the flags that are not job settings; a switch has an empty list
  */
-record ParsedCommand(Subcommand command, List<String> operands, JobSettings settings, Map<String, List<String>> options) {
+record ParsedCommand(
+        Subcommand command, List<String> operands, JobSettings settings, Map<String, List<String>> options) {
     /** Returns the first operand, or an empty string if there is none. */
     String operand() {
         return operands.isEmpty() ? "" : operands.get(0);

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -19,7 +19,8 @@ final class ProgressHeartbeat implements AutoCloseable {
     }
 
     void start() {
-        CompletableFuture.delayedExecutor(INTERVAL_MILLIS, TimeUnit.MILLISECONDS).execute(this::logAndReschedule);
+        CompletableFuture.delayedExecutor(INTERVAL_MILLIS, TimeUnit.MILLISECONDS)
+                .execute(this::logAndReschedule);
     }
 
     synchronized void update(long newRows, double newShare) {

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.Wording;
-import io.github.callpipe.internal.config.FlagWording;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.config.JobSettings;
+import io.github.callpipe.internal.jobfile.settings.FlagWording;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.jobfile.settings.JobSettings;
 import java.util.List;
 
 /**

@@ -2,11 +2,11 @@ package io.github.callpipe.internal.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.config.CommandSessions;
+import io.github.callpipe.internal.jobfile.CommandSessions;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.server.HttpServer;
 import io.github.callpipe.internal.server.ServerOptions;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.workbench.Workbench;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,11 +31,13 @@ final class ServeCommand {
         }
         String host = requireNonNullElse(request.flagValue("--host"), "127.0.0.1");
         String file = request.flagValue("--token-file");
-        JobErrors.require(file == null || !request.hasFlag("--no-token"), "--no-token cannot be used with --token-file.");
+        JobErrors.require(
+                file == null || !request.hasFlag("--no-token"), "--no-token cannot be used with --token-file.");
         boolean isDemo = CommandSessions.isDemo(request.settings(), terminal)
                 && request.flagValues("--job").isEmpty();
-        String made =
-                file != null || request.hasFlag("--no-token") || (isDemo && ServerOptions.isLoopback(host)) ? null : newToken();
+        String made = file != null || request.hasFlag("--no-token") || (isDemo && ServerOptions.isLoopback(host))
+                ? null
+                : newToken();
         ServerOptions options = new ServerOptions(
                 host,
                 Integer.parseInt(port),

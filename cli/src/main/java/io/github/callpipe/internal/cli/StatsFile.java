@@ -2,11 +2,11 @@ package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Summary;
-import io.github.callpipe.internal.config.JobKey;
 import io.github.callpipe.internal.files.FileSinks;
-import io.github.callpipe.internal.report.RunStatsWriter;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.report.RunStatsWriter;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -36,7 +36,8 @@ final class StatsFile {
         List<String> split = CommandLineParser.splitFlagsFromValues(words);
         this.isDryRun = split.contains(JobKey.DRY_RUN.flag());
         String name = CommandLineParser.peekFlagValue(JobKey.STATS, words);
-        boolean runs = Stream.of(Subcommand.CALL, Subcommand.SELECT, Subcommand.SCRIPT, Subcommand.EXECUTE, Subcommand.RUN)
+        boolean runs = Stream.of(
+                        Subcommand.CALL, Subcommand.SELECT, Subcommand.SCRIPT, Subcommand.EXECUTE, Subcommand.RUN)
                 .anyMatch(action -> split.indexOf(action.commandName()) == 0);
         if (runs && name != null && Collections.frequency(split, name) == 1 && !split.contains("--print-job")) {
             setPathIfAbsent(name);

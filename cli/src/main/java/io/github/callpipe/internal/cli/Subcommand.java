@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.message.Words;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -119,7 +119,8 @@ enum Subcommand {
                         && (!key.group().isStepLevel() || key.group().appliesToStepKind(commandName()));
             case RUN, CHECK -> true;
             case IMPORT -> key.group() == JobKey.Group.TEMPLATES;
-            case SERVE -> key.group() == JobKey.Group.DATABASE || key == JobKey.TIMEOUT || key == JobKey.VAR || key == JobKey.LOG;
+            case SERVE ->
+                key.group() == JobKey.Group.DATABASE || key == JobKey.TIMEOUT || key == JobKey.VAR || key == JobKey.LOG;
             case STATUS, FORGET, INIT -> key.group() == JobKey.Group.DATABASE;
             case SELFTEST -> key == JobKey.DB || key == JobKey.DRIVER_JAR;
             case GENERATE -> key.group() == JobKey.Group.DATABASE || key == JobKey.KIND;
@@ -136,9 +137,11 @@ enum Subcommand {
             case CALL, SELECT, SCRIPT, EXECUTE, RUN ->
                 Map.of("--print-job", "Prints the job as YAML instead of running it.");
             case CHECK ->
-                new TreeMap<>(Map.of(
-                        "--json", "Prints the problems and the job's dependencies as JSON.",
-                        "--grant", "Grants each connection's runtime-user the missing privileges on sources and targets."));
+                new TreeMap<>(
+                        Map.of(
+                                "--json", "Prints the problems and the job's dependencies as JSON.",
+                                "--grant",
+                                        "Grants each connection's runtime-user the missing privileges on sources and targets."));
             case GENERATE ->
                 new TreeMap<>(Map.of(
                         "--package NAME", "The Java package.",
@@ -164,7 +167,8 @@ enum Subcommand {
                         "A further name by which clients or a proxy reach this server."));
             case SELFTEST ->
                 new TreeMap<>(Map.of(
-                        "--report FILE", "Writes the findings to this file, for a bug report. Default: callpipe-selftest.txt.",
+                        "--report FILE",
+                                "Writes the findings to this file, for a bug report. Default: callpipe-selftest.txt.",
                         "--yes", "Runs without asking."));
             case INIT ->
                 new TreeMap<>(Map.of(

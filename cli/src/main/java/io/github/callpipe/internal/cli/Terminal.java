@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.Database;
 import io.github.callpipe.Message;
-import io.github.callpipe.internal.config.FlagWording;
-import io.github.callpipe.internal.config.JobHost;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Secrets;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.JobHost;
+import io.github.callpipe.internal.jobfile.settings.FlagWording;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Secrets;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.io.Sink;
 import java.io.BufferedReader;
 import java.io.Console;
@@ -71,7 +71,8 @@ final class Terminal implements JobHost {
      * Returns the terminal of this process. Java cannot ask whether a single stream is a terminal, so the launcher
      * script passes that in a system property.
      */
-    @SuppressWarnings("SystemConsoleNull") // The console is only used to guess when Callpipe starts without the launcher.
+    @SuppressWarnings(
+            "SystemConsoleNull") // The console is only used to guess when Callpipe starts without the launcher.
     static Terminal system() {
         String told = System.getProperty("callpipe.terminals");
         String terminals = told != null ? told : System.console() == null ? "" : "in,out,err";

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.TextFormat;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.value.TextFormat;
+import io.github.callpipe.internal.value.ValueText;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -112,7 +112,9 @@ final class TerminalTable implements Sink {
             headerShown = true;
             appendLine(
                     text,
-                    fields.stream().map(field -> Terminal.escapeControlChars(field.name())).toArray(String[]::new));
+                    fields.stream()
+                            .map(field -> Terminal.escapeControlChars(field.name()))
+                            .toArray(String[]::new));
             appendLine(text, IntStream.of(widths).mapToObj("-"::repeat).toArray(String[]::new));
         }
         bufferedRows.forEach(cells -> appendLine(text, cells));

@@ -93,8 +93,9 @@ public final class ClientGenerator {
         ClientGenerator clientGenerator = new ClientGenerator(namingStyle);
         // The routines are sorted so that clashing names get the same numeric suffixes every time.
         targets.stream()
-                .sorted(Comparator.comparing(routineToGenerate ->
-                        routineToGenerate.routine().signature() + routineToGenerate.routine().kind()))
+                .sorted(Comparator.comparing(
+                        routineToGenerate -> routineToGenerate.routine().signature()
+                                + routineToGenerate.routine().kind()))
                 .forEach(clientGenerator::addRoutine);
         SortedMap<String, String> files = new TreeMap<>();
         Stream.concat(clientGenerator.recordGenerator.specs().stream(), Stream.of(clientGenerator.client.build()))
@@ -136,8 +137,10 @@ public final class ClientGenerator {
                         routine.kind().word());
         inputs.stream()
                 .filter(parameter -> parameter.name().isEmpty())
-                .forEach(parameter -> call.add(".map($S, $S)", Integer.toString(parameter.position()), inputFieldName(parameter)));
-        MethodResult methodResult = defineResult(routineToGenerate.description(), words, new HashSet<>(Field.names(input.fields())), call);
+                .forEach(parameter ->
+                        call.add(".map($S, $S)", Integer.toString(parameter.position()), inputFieldName(parameter)));
+        MethodResult methodResult =
+                defineResult(routineToGenerate.description(), words, new HashSet<>(Field.names(input.fields())), call);
         if (routineToGenerate.description().lastingWork() == null) {
             call.add(".commitAtEnd()");
         }
@@ -163,7 +166,9 @@ public final class ClientGenerator {
         } else {
             one.returns(methodResult.type()).addStatement("return $L($T.of(input)).get(0)", method, List.class);
             many.returns(RecordGenerator.listType(methodResult.type()))
-                    .addStatement("return call.list(rows).stream()\n.map(row -> $L)\n.toList()", methodResult.readExpression());
+                    .addStatement(
+                            "return call.list(rows).stream()\n.map(row -> $L)\n.toList()",
+                            methodResult.readExpression());
         }
         client.addMethod(one.build()).addMethod(many.build());
     }
@@ -233,13 +238,21 @@ public final class ClientGenerator {
         }
         for (Parameter out : routine.outValues()) {
             fields.add(new Field(
-                    out.direction().takes() ? inputFieldName(out) : Field.claim(out.field().name(), taken), out.type()));
+                    out.direction().takes()
+                            ? inputFieldName(out)
+                            : Field.claim(out.field().name(), taken),
+                    out.type()));
             labels.add(out.field().name());
         }
         if (fields.isEmpty()) {
             return null;
         }
         RecordGenerator.GeneratedRecord generatedRecord = recordGenerator.addRecord(name, about, fields, labels);
-        return new MethodResult(generatedRecord.name(), CodeBlock.of("$T.$L(row)", recordGenerator.converterClassName(), RecordGenerator.readerName(generatedRecord)));
+        return new MethodResult(
+                generatedRecord.name(),
+                CodeBlock.of(
+                        "$T.$L(row)",
+                        recordGenerator.converterClassName(),
+                        RecordGenerator.readerName(generatedRecord)));
     }
 }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.codegen;
 
-import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.message.JobErrors;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.DirectoryStream;

@@ -2,8 +2,8 @@ package io.github.callpipe.internal.codegen;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Locale;
@@ -40,7 +40,8 @@ public record NamingStyle(String packageName, String prefix, boolean keepNames) 
     /** Builds the name of a record component or a method. */
     String memberName(List<String> parts) {
         String name = joinParts(parts);
-        return toLegalIdentifier(keepNames || name.isEmpty() ? name : Words.lower(name.substring(0, 1)) + name.substring(1));
+        return toLegalIdentifier(
+                keepNames || name.isEmpty() ? name : Words.lower(name.substring(0, 1)) + name.substring(1));
     }
 
     private String joinParts(List<String> parts) {
@@ -54,7 +55,10 @@ public record NamingStyle(String packageName, String prefix, boolean keepNames) 
                         .map(NamingStyle::capitalize)
                         .collect(joining());
         return name.codePoints()
-                .limit(name.getBytes(StandardCharsets.UTF_8).length > 3 * MAX_NAME_LENGTH ? MAX_NAME_LENGTH : Long.MAX_VALUE)
+                .limit(
+                        name.getBytes(StandardCharsets.UTF_8).length > 3 * MAX_NAME_LENGTH
+                                ? MAX_NAME_LENGTH
+                                : Long.MAX_VALUE)
                 .mapToObj(Character::toString)
                 .collect(joining());
     }

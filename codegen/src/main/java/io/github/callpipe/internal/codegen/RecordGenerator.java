@@ -10,7 +10,7 @@ import io.github.callpipe.SqlSyntax;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.message.JobErrors;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.LocalDate;
@@ -121,7 +121,8 @@ final class RecordGenerator {
         MethodSpec.Builder constructor = MethodSpec.constructorBuilder();
         for (int i = 0; i < fields.size(); i++) {
             Type type = fields.get(i).type();
-            constructor.addParameter(javaType(type), generatedRecord.components().get(i));
+            constructor.addParameter(
+                    javaType(type), generatedRecord.components().get(i));
             record.addJavadoc(
                     "$L@param $L $L\n",
                     i == 0 ? "\n" : "",
@@ -137,7 +138,9 @@ final class RecordGenerator {
         if (type.kind() == Kind.ARRAY) {
             return listType(javaType(type.element()));
         } else if (type.kind() == Kind.COMPOSITE) {
-            return qualifiedNameParts(type).isEmpty() ? ConverterClassTemplate.MAP : recordForComposite(type).name();
+            return qualifiedNameParts(type).isEmpty()
+                    ? ConverterClassTemplate.MAP
+                    : recordForComposite(type).name();
         }
         return TypeName.get(
                 switch (type.kind()) {
@@ -175,7 +178,8 @@ final class RecordGenerator {
                     depth,
                     readExpression(type.element(), CodeBlock.of("item$L", depth), depth + 1));
         } else if (type.kind() == Kind.COMPOSITE) {
-            return CodeBlock.of("$L($L)", qualifiedNameParts(type).isEmpty() ? "map" : readerName(recordForComposite(type)), value);
+            return CodeBlock.of(
+                    "$L($L)", qualifiedNameParts(type).isEmpty() ? "map" : readerName(recordForComposite(type)), value);
         }
         return CodeBlock.of("as($L, $T.class)", value, javaType(type));
     }
@@ -227,7 +231,8 @@ final class RecordGenerator {
                     field.name(),
                     writeExpression(
                             field.type(),
-                            CodeBlock.of("value.$L()", generatedRecord.components().get(i)),
+                            CodeBlock.of(
+                                    "value.$L()", generatedRecord.components().get(i)),
                             1));
         }
         return method.addStatement("return row").build();

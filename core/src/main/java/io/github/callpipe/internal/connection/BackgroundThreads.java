@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 public final class BackgroundThreads {
     private static final System.Logger LOG = System.getLogger(BackgroundThreads.class.getName());
 
-    private static final ExecutorService POOL = Executors.newCachedThreadPool(task -> newDaemonThread("callpipe-worker", task));
+    private static final ExecutorService POOL =
+            Executors.newCachedThreadPool(task -> newDaemonThread("callpipe-worker", task));
 
     private static final ScheduledThreadPoolExecutor TIMER =
             new ScheduledThreadPoolExecutor(1, task -> newDaemonThread("callpipe-timer", task));

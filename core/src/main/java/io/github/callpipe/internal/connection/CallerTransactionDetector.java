@@ -3,9 +3,9 @@ package io.github.callpipe.internal.connection;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.dialect.Dialects;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
-import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.message.JobErrors;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -29,7 +29,8 @@ final class CallerTransactionDetector {
         if (!autoCommit && isInSpringTransaction(connection)) {
             return true;
         }
-        boolean underWay = Dialects.of(connection).transactions().hasActiveTransaction(new TrackedConnection(connection));
+        boolean underWay =
+                Dialects.of(connection).transactions().hasActiveTransaction(new TrackedConnection(connection));
         if (underWay && autoCommit) {
             throw JobErrors.refused(
                     "The connection is in a transaction that was begun by SQL, with auto-commit on. End it first, or begin it with setAutoCommit(false).");
@@ -62,7 +63,8 @@ final class CallerTransactionDetector {
                 SPRING_PACKAGE + name,
                 true,
                 requireNonNullElse(
-                        Thread.currentThread().getContextClassLoader(), CallerTransactionDetector.class.getClassLoader()));
+                        Thread.currentThread().getContextClassLoader(),
+                        CallerTransactionDetector.class.getClassLoader()));
     }
 
     private static boolean isSpringTransactionActive(Class<?> manager) throws ReflectiveOperationException {

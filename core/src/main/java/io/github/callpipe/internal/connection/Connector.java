@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.shared.ExceptionCauses;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Secrets;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.ExceptionCauses;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Secrets;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
 import java.sql.Connection;
@@ -32,7 +32,10 @@ public final class Connector {
      * @param passwordPrompt shows a question to the user and returns the password, or returns null if there is nobody to
      *     ask
      */
-    public Connector(DatabaseAddress databaseAddress, DriverLoader driverLoader, Function<String, @Nullable String> passwordPrompt) {
+    public Connector(
+            DatabaseAddress databaseAddress,
+            DriverLoader driverLoader,
+            Function<String, @Nullable String> passwordPrompt) {
         this.passwordPrompt = passwordPrompt;
         this.databaseAddress = databaseAddress;
         this.driverLoader = driverLoader;
@@ -46,7 +49,8 @@ public final class Connector {
         try {
             return JobConnection.ofOwnedConnection(connectOrPromptForPassword(), this::connect, options);
         } catch (SQLException e) {
-            throw JobErrors.failed(MessageText.of("Cannot connect to " + databaseAddress + ": ", explainConnectFailure(e)), e);
+            throw JobErrors.failed(
+                    MessageText.of("Cannot connect to " + databaseAddress + ": ", explainConnectFailure(e)), e);
         }
     }
 
@@ -54,8 +58,8 @@ public final class Connector {
         try {
             return connect();
         } catch (SQLException e) {
-            boolean ask =
-                    !databaseAddress.hasPassword() && databaseAddress.dialect().connections().isPasswordError(e);
+            boolean ask = !databaseAddress.hasPassword()
+                    && databaseAddress.dialect().connections().isPasswordError(e);
             String password = ask ? passwordPrompt.apply("Password for " + databaseAddress + ": ") : null;
             if (password == null) {
                 throw e;
@@ -104,6 +108,8 @@ public final class Connector {
         return MessageText.of(
                 Secrets.hide(words.strip()) + " (SQLSTATE " + failure.sqlState() + ")\n"
                         + requireNonNullElse(advice, "Check the URL, and that the server can be reached from here."),
-                connectionSupport.isPasswordError(error) ? List.of(Setting.PASSWORD.set("supply the password")) : List.of());
+                connectionSupport.isPasswordError(error)
+                        ? List.of(Setting.PASSWORD.set("supply the password"))
+                        : List.of());
     }
 }

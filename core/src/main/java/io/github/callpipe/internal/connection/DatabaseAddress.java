@@ -4,9 +4,9 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Dialects;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Secrets;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Secrets;
+import io.github.callpipe.internal.message.Words;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
@@ -46,8 +46,8 @@ public record DatabaseAddress(
                 return parseServerUrl(written, scheme, rest.substring(2), dialect);
             } else if (isDrivers && (scheme != null || dialect.handles(""))) {
                 ConnectionSupport.JdbcLogin jdbcLogin = dialect.connections()
-                        .extractLogin("jdbc:" + (parts.group(1) != null || scheme == null ? parts.group(2) : scheme) + ":"
-                                + rest);
+                        .extractLogin("jdbc:" + (parts.group(1) != null || scheme == null ? parts.group(2) : scheme)
+                                + ":" + rest);
                 return new DatabaseAddress(jdbcLogin.url(), jdbcLogin.user(), jdbcLogin.password(), dialect);
             }
         }
@@ -60,7 +60,8 @@ public record DatabaseAddress(
      */
     private static DatabaseAddress parseServerUrl(String written, String scheme, String rest, Dialect dialect) {
         int at = -1;
-        while (!HOST_PATH_AND_QUERY.matcher(rest).region(at + 1, rest.length()).matches() && rest.indexOf('@', at + 1) >= 0) {
+        while (!HOST_PATH_AND_QUERY.matcher(rest).region(at + 1, rest.length()).matches()
+                && rest.indexOf('@', at + 1) >= 0) {
             at = rest.indexOf('@', at + 1);
         }
         String[] who = at <= 0 ? new String[0] : rest.substring(0, at).split(":", 2);
@@ -72,13 +73,16 @@ public record DatabaseAddress(
             place = inQuery.replaceFirst("").replaceFirst("[?&]$", "");
         }
         ConnectionSupport connectionSupport = dialect.connections();
-        place = place.replaceFirst("^([^/?]*)(?=\\?|$)", "$1/").replaceFirst("^(?=[:/])", connectionSupport.defaultHost());
-        String url =
-                connectionSupport.hasStandardUrls() ? "jdbc:" + scheme + "://" + place : connectionSupport.driverUrl(parseLocation(place));
+        place = place.replaceFirst("^([^/?]*)(?=\\?|$)", "$1/")
+                .replaceFirst("^(?=[:/])", connectionSupport.defaultHost());
+        String url = connectionSupport.hasStandardUrls()
+                ? "jdbc:" + scheme + "://" + place
+                : connectionSupport.driverUrl(parseLocation(place));
         if (url == null) {
             throw invalidUrlError(written);
         }
-        return new DatabaseAddress(url, who.length > 0 && !who[0].isEmpty() ? percentDecode(who[0]) : null, password, dialect);
+        return new DatabaseAddress(
+                url, who.length > 0 && !who[0].isEmpty() ? percentDecode(who[0]) : null, password, dialect);
     }
 
     /** Semicolons are accepted between options too, because people who know the driver's own URL syntax write them. */
@@ -90,7 +94,8 @@ public record DatabaseAddress(
             options.put(pair[0], pair.length > 1 ? percentDecode(pair[1]) : "");
         });
         String[] path = parts[0].split("/", 2);
-        return new ConnectionSupport.DatabaseLocation(percentDecode(path[0]), path.length > 1 ? percentDecode(path[1]) : "", options);
+        return new ConnectionSupport.DatabaseLocation(
+                percentDecode(path[0]), path.length > 1 ? percentDecode(path[1]) : "", options);
     }
 
     private static String percentDecode(String text) {
@@ -116,8 +121,8 @@ public record DatabaseAddress(
     }
 
     public DatabaseAddress withEnvironmentDefaults(Map<String, String> environment) {
-        ConnectionSupport.JdbcLogin jdbcLogin =
-                dialect.connections().applyEnvironmentDefaults(new ConnectionSupport.JdbcLogin(url, user, password), environment);
+        ConnectionSupport.JdbcLogin jdbcLogin = dialect.connections()
+                .applyEnvironmentDefaults(new ConnectionSupport.JdbcLogin(url, user, password), environment);
         return new DatabaseAddress(jdbcLogin.url(), jdbcLogin.user(), jdbcLogin.password(), dialect);
     }
 

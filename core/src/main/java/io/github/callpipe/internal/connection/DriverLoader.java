@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.connection;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -48,7 +48,8 @@ public final class DriverLoader {
         if (userDriver != null) {
             JobErrors.require(
                     userDriver.acceptsURL(databaseAddress.url()),
-                    "The driver " + userDriver.getClass().getName() + " does not take the URL " + databaseAddress + ".");
+                    "The driver " + userDriver.getClass().getName() + " does not take the URL " + databaseAddress
+                            + ".");
             return userDriver;
         }
         Driver named = loadByClassName(databaseAddress.dialect().connections().driverClass());

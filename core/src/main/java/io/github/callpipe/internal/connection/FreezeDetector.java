@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.ExceptionCauses;
+import io.github.callpipe.internal.message.ExceptionCauses;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -30,7 +30,10 @@ final class FreezeDetector {
     private final AtomicLong lastSeenAliveAt = new AtomicLong(System.nanoTime());
 
     /** @param connector opens the second connection; if it is null, the watched connection never counts as frozen */
-    FreezeDetector(TrackedConnection.@Nullable SqlSupplier<Connection> connector, ConnectionSupport.SessionProbe probe, Duration patience) {
+    FreezeDetector(
+            TrackedConnection.@Nullable SqlSupplier<Connection> connector,
+            ConnectionSupport.SessionProbe probe,
+            Duration patience) {
         this.connector = connector;
         this.probe = probe;
         this.timeoutNanos = patience.toNanos();

@@ -1,26 +1,23 @@
 package io.github.callpipe.internal.connection;
 
-import io.github.callpipe.internal.shared.Clock;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.dialect.Clock;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Dialects;
+import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionPooler;
-import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.plan.ExposedCatalog;
-import io.github.callpipe.internal.plan.CachingCatalogReader;
-import io.github.callpipe.internal.shared.RowDigest;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.spool.RowDigest;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -73,15 +70,17 @@ public final class JobConnection implements AutoCloseable {
     private @Nullable List<String> exposedPatterns;
     private @Nullable CatalogReader exposedCatalog;
 
-    private JobConnection(Connection connection, boolean inCallerTransaction, ConnectionOptions options) throws SQLException {
+    private JobConnection(Connection connection, boolean inCallerTransaction, ConnectionOptions options)
+            throws SQLException {
         this.dialect = Dialects.of(connection);
         this.link = new TrackedConnection(connection, dialect.transactions(), options.clock());
-this.inCallerTransaction = inCallerTransaction;
+        this.inCallerTransaction = inCallerTransaction;
         this.transactionController = new TransactionController(link, dialect.transactions(), inCallerTransaction);
         this.options = options;
     }
 
-    static JobConnection ofOwnedConnection(Connection connection, TrackedConnection.SqlSupplier<Connection> second, ConnectionOptions options)
+    static JobConnection ofOwnedConnection(
+            Connection connection, TrackedConnection.SqlSupplier<Connection> second, ConnectionOptions options)
             throws SQLException {
         JobConnection made = takeOwnership(connection, () -> false, options);
         made.directOpener = second;
@@ -100,7 +99,8 @@ this.inCallerTransaction = inCallerTransaction;
             return ofBorrowedConnection(ofSpring, options);
         }
         Connection connection = source.getConnection();
-        JobConnection made = takeOwnership(connection, () -> CallerTransactionDetector.isInTransaction(connection), options);
+        JobConnection made =
+                takeOwnership(connection, () -> CallerTransactionDetector.isInTransaction(connection), options);
         made.siblingOpener = made.inCallerTransaction ? null : () -> from(source, made.optionsWithoutNotes());
         made.replacementOpener = made.inCallerTransaction ? null : source::getConnection;
         return made.setUpSession(true, options.notes());
@@ -110,13 +110,17 @@ this.inCallerTransaction = inCallerTransaction;
      * Borrows the caller's connection. A transaction that is in progress on it is never ended, and its time zone
      * changes only if the options name a zone.
      */
-    public static JobConnection ofBorrowedConnection(Connection connection, ConnectionOptions options) throws SQLException {
+    public static JobConnection ofBorrowedConnection(Connection connection, ConnectionOptions options)
+            throws SQLException {
         return new JobConnection(
-                        connection, !connection.getAutoCommit() || CallerTransactionDetector.isInTransaction(connection), options)
+                        connection,
+                        !connection.getAutoCommit() || CallerTransactionDetector.isInTransaction(connection),
+                        options)
                 .setUpSession(options.zone() != null, options.notes());
     }
 
-    private static JobConnection takeOwnership(Connection connection, TrackedConnection.SqlSupplier<Boolean> isCallers, ConnectionOptions options)
+    private static JobConnection takeOwnership(
+            Connection connection, TrackedConnection.SqlSupplier<Boolean> isCallers, ConnectionOptions options)
             throws SQLException {
         try {
             JobConnection made = new JobConnection(connection, isCallers.run(), options);
@@ -137,20 +141,21 @@ this.inCallerTransaction = inCallerTransaction;
             link.pinToServerSession(dialect.connections().serverSessionReader());
             link.setConnectionOpener(replacementOpener);
             closeActions.push(transactionController.enableAutoCommit());
-            return link.withCatalogCache(directOpener == null ? options.catalogCache().forPhase("connecting") : new CatalogCache(), () -> {
-                closeActions.push(dialect.connections().setUpSession(link));
-                if (setZone) {
-                    closeActions.push(dialect.connections().setTimeZone(link, options.zone(), notes));
-                }
-                if (directOpener != null) {
-                    sessionProbe = dialect.connections().createSessionProbe(link);
-                    TransactionPooler transactionPooler = link.pooler();
-                    if (transactionPooler != null) {
-                        transactionPooler.setConnectionOpener(directOpener);
-                    }
-                }
-                return this;
-            });
+            return link.withCatalogCache(
+                    directOpener == null ? options.catalogCache().forPhase("connecting") : new CatalogCache(), () -> {
+                        closeActions.push(dialect.connections().setUpSession(link));
+                        if (setZone) {
+                            closeActions.push(dialect.connections().setTimeZone(link, options.zone(), notes));
+                        }
+                        if (directOpener != null) {
+                            sessionProbe = dialect.connections().createSessionProbe(link);
+                            TransactionPooler transactionPooler = link.pooler();
+                            if (transactionPooler != null) {
+                                transactionPooler.setConnectionOpener(directOpener);
+                            }
+                        }
+                        return this;
+                    });
         } catch (SQLException | RuntimeException e) {
             close();
             throw e;
@@ -208,7 +213,8 @@ this.inCallerTransaction = inCallerTransaction;
     public void cleanUpAfterRun() {
         BackgroundThreads.runQuietly("ending the transaction", transactionController::rollBackAndRestoreAutoCommit);
         BackgroundThreads.runQuietly("closing statements", link::closeStatements);
-        BackgroundThreads.runQuietly("ending the guards", () -> dialect.connections().setCallGuards(link, List.of()));
+        BackgroundThreads.runQuietly(
+                "ending the guards", () -> dialect.connections().setCallGuards(link, List.of()));
     }
 
     public TrackedConnection link() {
@@ -251,8 +257,8 @@ this.inCallerTransaction = inCallerTransaction;
      * @return false if another connection still held the lock after the wait
      */
     public boolean lock(String name, Duration wait) throws SQLException {
-        TrackedConnection.SqlRunnable unlock =
-                dialect.transactions().acquireAdvisoryLock(link, HexFormat.fromHexDigitsToLong(RowDigest.sha256Hex(name), 0, 16), wait);
+        TrackedConnection.SqlRunnable unlock = dialect.transactions()
+                .acquireAdvisoryLock(link, HexFormat.fromHexDigitsToLong(RowDigest.sha256Hex(name), 0, 16), wait);
         if (unlock != null) {
             lockReleases.push(unlock);
         }
@@ -336,7 +342,8 @@ this.inCallerTransaction = inCallerTransaction;
     @Override
     public void close() {
         if (link.isUnusable()) {
-            BackgroundThreads.runQuietly("dropping the connection", () -> link.connection().abort(Runnable::run));
+            BackgroundThreads.runQuietly(
+                    "dropping the connection", () -> link.connection().abort(Runnable::run));
             BackgroundThreads.runQuietly("closing the first socket", this::closeOriginalSocket);
         }
         cleanUpAfterRun();

@@ -1,11 +1,9 @@
 package io.github.callpipe.internal.connection;
 
-import io.github.callpipe.internal.shared.Clock;
-
+import io.github.callpipe.internal.dialect.Clock;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 
 /** A request to stop a run, which any thread may make. */
 public final class StopRequest {

@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.connection;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.Savepoints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
@@ -156,7 +156,8 @@ public final class TransactionController {
         Savepoint prepared = preparationSavepoint;
         if (prepared != null) {
             try {
-                boolean complete = Savepoints.rollBackTo(link, prepared, () -> !rules.wasRollbackIncomplete(link, lastHints));
+                boolean complete =
+                        Savepoints.rollBackTo(link, prepared, () -> !rules.wasRollbackIncomplete(link, lastHints));
                 protectPreparation();
                 return complete;
             } catch (SQLException e) {
@@ -243,7 +244,8 @@ public final class TransactionController {
      * Runs the work and commits it separately. The prologue of the open transaction is rolled back first, and runs
      * again at the next {@link #begin}.
      */
-    public <E extends Exception> void runInOwnTransaction(boolean autoCommit, TransactionalWork<E> transactionalWork) throws SQLException, E {
+    public <E extends Exception> void runInOwnTransaction(boolean autoCommit, TransactionalWork<E> transactionalWork)
+            throws SQLException, E {
         TrackedConnection.SqlRunnable kept = prologue;
         Savepoint prepared = preparationSavepoint;
         preparationSavepoint = null;
@@ -309,7 +311,8 @@ public final class TransactionController {
     }
 
     /** Runs work that changes nothing, and whose failure must not abort the open transaction. */
-    public <T extends @Nullable Object> T runShieldingOpenTransaction(TrackedConnection.SqlSupplier<T> work) throws SQLException {
+    public <T extends @Nullable Object> T runShieldingOpenTransaction(TrackedConnection.SqlSupplier<T> work)
+            throws SQLException {
         if (link.connection().getAutoCommit()) {
             return work.run();
         }

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.connection;
 
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -155,7 +155,9 @@ public final class Watchdog implements AutoCloseable {
         if (abort) {
             return "it was dropped to stop at once";
         }
-        return now - firstCancel > CANCEL_GRACE_NANOS ? "it was dropped, because the server did not answer a cancel" : null;
+        return now - firstCancel > CANCEL_GRACE_NANOS
+                ? "it was dropped, because the server did not answer a cancel"
+                : null;
     }
 
     public void drop(String reason) {

@@ -2,6 +2,7 @@ package io.github.callpipe.internal.dialect;
 
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Predicate;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Message;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.sql.Driver;
 import java.sql.SQLException;
@@ -111,7 +111,8 @@ public interface ConnectionSupport {
      * @param zone the user's choice, or null to use the database's zone
      * @return an action that restores the previous zone
      */
-    default TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes) throws SQLException {
+    default TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
+            throws SQLException {
         if (zone != null) {
             throw JobErrors.refused("Callpipe does not know how to set ", Setting.TIME_ZONE, " on this database.");
         }

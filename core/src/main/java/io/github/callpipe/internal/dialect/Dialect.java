@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.value.LiteralRules;
+import io.github.callpipe.internal.value.convert.LiteralRules;
 import java.sql.SQLException;
 import java.util.ServiceLoader;
 

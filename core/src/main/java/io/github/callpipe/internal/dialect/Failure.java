@@ -3,9 +3,9 @@ package io.github.callpipe.internal.dialect;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Remedy;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -36,39 +36,50 @@ public record Failure(
     public static final String INVALID_TERMINATION_STATE = "2D000";
 
     public enum Raiser {
-DATABASE,
-/** Callpipe refused a value before or after the call. */
-VALUE_CHECK,
-/** Callpipe cancelled the call at its timeout. */
-WATCHDOG
-}
+        DATABASE,
+        /** Callpipe refused a value before or after the call. */
+        VALUE_CHECK,
+        /** Callpipe cancelled the call at its timeout. */
+        WATCHDOG
+    }
 
-public Failure(String sqlState, int vendorCode, String message) {
+    public Failure(String sqlState, int vendorCode, String message) {
         this(sqlState, vendorCode, message, true, Raiser.DATABASE, List.of(), null);
     }
 
     public static Failure of(BadValueException refusal) {
-        return new Failure(refusal.sqlState(), 0, refusal.getMessage(), true, Raiser.VALUE_CHECK, refusal.remedies(), null);
+        return new Failure(
+                refusal.sqlState(), 0, refusal.getMessage(), true, Raiser.VALUE_CHECK, refusal.remedies(), null);
     }
 
     /** Returns the failure of a call that Callpipe cancelled because it timed out. */
     public static Failure timeout(Duration limit) {
         String seconds =
                 BigDecimal.valueOf(limit.toMillis(), 3).stripTrailingZeros().toPlainString();
-        return new Failure("57014", 0, "the call was cancelled, because it ran past the timeout of " + seconds + " s", true, Raiser.WATCHDOG, List.of(), null);
+        return new Failure(
+                "57014",
+                0,
+                "the call was cancelled, because it ran past the timeout of " + seconds + " s",
+                true,
+                Raiser.WATCHDOG,
+                List.of(),
+                null);
     }
 
     public boolean isTimeout() {
         return raiser == Raiser.WATCHDOG;
-}
+    }
 
-public boolean causedByBadValue() {
-return raiser == Raiser.VALUE_CHECK;
-}
+    public boolean causedByBadValue() {
+        return raiser == Raiser.VALUE_CHECK;
+    }
 
     /** Returns a failure with the driver's message unchanged. */
     public static Failure of(SQLException error) {
-        return new Failure(requireNonNullElse(error.getSQLState(), GENERAL_ERROR_STATE), error.getErrorCode(), Words.messageOf(error));
+        return new Failure(
+                requireNonNullElse(error.getSQLState(), GENERAL_ERROR_STATE),
+                error.getErrorCode(),
+                Words.messageOf(error));
     }
 
     /** Returns a copy whose message is prefixed with the place where the failure occurred. */

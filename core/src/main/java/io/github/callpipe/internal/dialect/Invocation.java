@@ -3,6 +3,7 @@ package io.github.callpipe.internal.dialect;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.util.List;
 
 /**

@@ -3,6 +3,7 @@ package io.github.callpipe.internal.dialect;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -68,13 +69,15 @@ public record LoopProgram(List<Type> slots, List<LoopNode> nodes, List<LoopVaria
     public record CallNode(int action, Invocation invocation, List<LoopOperand> arguments) implements LoopNode {}
 
     /** @param writes whether the statement is not a SELECT, but a write that returns the rows it changed */
-    public record QueryNode(int action, List<LoopOperand> sql, List<Field> columns, boolean writes) implements LoopNode {}
+    public record QueryNode(int action, List<LoopOperand> sql, List<Field> columns, boolean writes)
+            implements LoopNode {}
 
     /** Runs a statement, reports its update count, and adds the count to the given member of the action's result. */
     public record UpdateNode(int action, List<LoopOperand> sql, int member) implements LoopNode {}
 
     /** Branches on a query that returns 1 or 0, and reports that value as a count. */
-    public record IfNode(int action, List<LoopOperand> sql, List<LoopNode> then, List<LoopNode> otherwise) implements LoopNode {}
+    public record IfNode(int action, List<LoopOperand> sql, List<LoopNode> then, List<LoopNode> otherwise)
+            implements LoopNode {}
 
     /** @param padsEmptyResult whether an empty result is treated as one row of nulls */
     public record ForEachNode(int action, boolean padsEmptyResult, List<LoopNode> body) implements LoopNode {}

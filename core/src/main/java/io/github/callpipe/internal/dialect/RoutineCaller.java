@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.message.MessageText;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,8 @@ public interface RoutineCaller {
      * stops after a failure that is not {@link TransactionSupport.FailureCause#CAUSED_BY_ROW}. A failed call that it reports has already
      * been rolled back. If it throws, the whole batch still has to be rolled back.
      */
-    default void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+    default void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler)
+            throws SQLException {
         throw new UnsupportedOperationException("this caller does not batch");
     }
 }

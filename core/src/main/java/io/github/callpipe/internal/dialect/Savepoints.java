@@ -32,7 +32,9 @@ public final class Savepoints {
      * @param question a check that runs right after the rollback, while the rollback's warnings are still available
      * @return the result of the check
      */
-    public static boolean rollBackTo(TrackedConnection link, Savepoint savepoint, TrackedConnection.SqlSupplier<Boolean> question) throws SQLException {
+    public static boolean rollBackTo(
+            TrackedConnection link, Savepoint savepoint, TrackedConnection.SqlSupplier<Boolean> question)
+            throws SQLException {
         link.sendControlCommand(() -> link.connection().rollback(savepoint));
         boolean answer = question.run();
         try {

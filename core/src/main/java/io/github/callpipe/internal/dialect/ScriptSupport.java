@@ -3,8 +3,9 @@ package io.github.callpipe.internal.dialect;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.sql.SqlStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -72,7 +73,8 @@ public interface ScriptSupport {
     void select(String sql, List<BindValue> values, CallResultHandler callResultHandler) throws SQLException;
 
     /** Works like {@link #select}, for a query that returns one short row. */
-    default void selectSingleRow(String sql, List<BindValue> values, CallResultHandler callResultHandler) throws SQLException {
+    default void selectSingleRow(String sql, List<BindValue> values, CallResultHandler callResultHandler)
+            throws SQLException {
         select(sql, values, callResultHandler);
     }
 
@@ -127,7 +129,8 @@ public interface ScriptSupport {
      * Runs one script per row, under the same contract as {@link RoutineCaller#callAll}. The last statement's count is
      * reported as the update count, and each earlier statement's count as a result row.
      */
-    default void runAll(List<List<String>> scripts, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+    default void runAll(List<List<String>> scripts, BatchLimits limits, CallResultHandler callResultHandler)
+            throws SQLException {
         throw new UnsupportedOperationException("these scripts do not batch");
     }
 

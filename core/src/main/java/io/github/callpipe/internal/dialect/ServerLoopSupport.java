@@ -16,7 +16,8 @@ public interface ServerLoopSupport {
      */
     record ActionEvent(int action, boolean endsAction, Consumer<CallResultHandler> report) {
         public static ActionEvent count(int action, long count) {
-            return new ActionEvent(action, true, callResultHandler -> callResultHandler.done(null, new Object[0], count));
+            return new ActionEvent(
+                    action, true, callResultHandler -> callResultHandler.done(null, new Object[0], count));
         }
     }
 
@@ -25,7 +26,8 @@ public interface ServerLoopSupport {
      * {@link ActionEvent}.
      */
     interface CompiledLoop {
-        void run(List<@Nullable Object[]> slots, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException;
+        void run(List<@Nullable Object[]> slots, BatchLimits limits, CallResultHandler callResultHandler)
+                throws SQLException;
     }
 
     /** Returns whether a script's statement can run in a server-side loop. */

@@ -1,7 +1,5 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.shared.Clock;
-
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -51,7 +49,7 @@ public final class TrackedConnection {
 
     final boolean releasesSavepoints;
     private final String updateCountPrefix;
-private final Clock clock;
+    private final Clock clock;
     private volatile Connection connection;
     private @Nullable SqlSupplier<Connection> connectionOpener;
     private int reconnectCount;
@@ -76,17 +74,17 @@ private final Clock clock;
     }
 
     public TrackedConnection(Connection connection, TransactionSupport rules, Clock clock) {
-this.clock = clock;
+        this.clock = clock;
         this.connection = connection;
         this.releasesSavepoints = rules.releasesSavepoints();
         this.updateCountPrefix = rules.updateCountPrefix();
     }
 
     public Clock clock() {
-return clock;
-}
+        return clock;
+    }
 
-public Connection connection() {
+    public Connection connection() {
         return connection;
     }
 
@@ -96,8 +94,8 @@ public Connection connection() {
         reconnectCount++;
         trackedStatements.clear();
         serverFacts.clear();
-dialectStates.clear();
-catalogCache = catalogCache == null ? null : new CatalogCache();
+        dialectStates.clear();
+        catalogCache = catalogCache == null ? null : new CatalogCache();
         runningStatement = null;
         whileWaiting = null;
         beforeNextStatement = null;
@@ -198,7 +196,8 @@ catalogCache = catalogCache == null ? null : new CatalogCache();
     }
 
     /** Runs the work, during which {@link #cachedForJob} uses this cache. */
-    public <T extends @Nullable Object> T withCatalogCache(CatalogCache known, SqlSupplier<T> work) throws SQLException {
+    public <T extends @Nullable Object> T withCatalogCache(CatalogCache known, SqlSupplier<T> work)
+            throws SQLException {
         CatalogCache before = catalogCache;
         catalogCache = known;
         try {
@@ -276,14 +275,16 @@ catalogCache = catalogCache == null ? null : new CatalogCache();
         beforeNextStatement = sqlRunnable;
     }
 
-    private <T extends @Nullable Object> T exchangeThroughPooler(@Nullable Statement statement, SqlSupplier<T> sqlSupplier)
-            throws SQLException {
+    private <T extends @Nullable Object> T exchangeThroughPooler(
+            @Nullable Statement statement, SqlSupplier<T> sqlSupplier) throws SQLException {
         SqlRunnable due = beforeNextStatement;
         if (due != null) {
             beforeNextStatement = null;
             due.run();
         }
-        return transactionPooler == null ? roundTrip(statement, sqlSupplier) : transactionPooler.runWithSessionSettings(() -> roundTrip(statement, sqlSupplier));
+        return transactionPooler == null
+                ? roundTrip(statement, sqlSupplier)
+                : transactionPooler.runWithSessionSettings(() -> roundTrip(statement, sqlSupplier));
     }
 
     private <T extends @Nullable Object> T roundTrip(@Nullable Statement statement, SqlSupplier<T> sqlSupplier)
@@ -360,8 +361,8 @@ catalogCache = catalogCache == null ? null : new CatalogCache();
         }
     }
 
-    public <T extends @Nullable Object> List<T> query(String sql, ResultRowMapper<T> reader, @Nullable Object... arguments)
-            throws SQLException {
+    public <T extends @Nullable Object> List<T> query(
+            String sql, ResultRowMapper<T> reader, @Nullable Object... arguments) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             execute(bind(statement, arguments));
             return readAllRows(statement.getResultSet(), reader);
@@ -375,7 +376,8 @@ catalogCache = catalogCache == null ? null : new CatalogCache();
     }
 
     /** Reads a result set to its end and closes it. */
-    public <T extends @Nullable Object> List<T> readAllRows(ResultSet rows, ResultRowMapper<T> reader) throws SQLException {
+    public <T extends @Nullable Object> List<T> readAllRows(ResultSet rows, ResultRowMapper<T> reader)
+            throws SQLException {
         try (rows) {
             List<T> found = new ArrayList<>();
             while (next(rows)) {

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  */
 public interface TransactionPooler {
     /** Runs an exchange on a server connection that has the run's settings. */
-    <T extends @Nullable Object> T runWithSessionSettings(TrackedConnection.SqlSupplier<T> sqlSupplier) throws SQLException;
+    <T extends @Nullable Object> T runWithSessionSettings(TrackedConnection.SqlSupplier<T> sqlSupplier)
+            throws SQLException;
 
     /** Sets the way to open a second client connection to the pooler, which may be used to detect its pooling mode. */
     void setConnectionOpener(TrackedConnection.SqlSupplier<Connection> another);

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.dialect;
 
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.time.Duration;
@@ -130,7 +131,8 @@ public interface TransactionSupport {
         return null;
     }
 
-    TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit) throws SQLException;
+    TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit)
+            throws SQLException;
 
     /** Returns false if a savepoint lasts until its transaction ends and the driver refuses to release it. */
     default boolean releasesSavepoints() {
@@ -207,7 +209,8 @@ public interface TransactionSupport {
      *
      * @return an action that releases the lock, or null if another connection still held it after the wait
      */
-    default TrackedConnection.@Nullable SqlRunnable acquireAdvisoryLock(TrackedConnection link, long key, Duration wait) throws SQLException {
+    default TrackedConnection.@Nullable SqlRunnable acquireAdvisoryLock(TrackedConnection link, long key, Duration wait)
+            throws SQLException {
         return () -> {};
     }
 

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.policy.RunMode;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
+import io.github.callpipe.internal.engine.policy.RunMode;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.List;
 
 /**

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.CallpipeException;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.policy.BatchSizer;
-import io.github.callpipe.internal.policy.RunMode;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
+import io.github.callpipe.internal.engine.policy.BatchSizer;
+import io.github.callpipe.internal.engine.policy.RunMode;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -48,15 +48,27 @@ final class BatchBuilder {
         if (sizer.needsAutoCommit(first.number())) {
             return new Batch(List.of(first), RunMode.AUTO_COMMIT, routineHints);
         }
-        RunMode mode = varies && sizer.mode() != RunMode.AUTO_COMMIT ? chooseModeForFirstRow(first, routineHints) : sizer.mode();
-        int size = Math.min(plan.throttle().maxCallsPerBatch(), sizer.nextSize(first.number(), unit.rowsRunInTransaction(), runWorker.clock().nanoTime()));
+        RunMode mode = varies && sizer.mode() != RunMode.AUTO_COMMIT
+                ? chooseModeForFirstRow(first, routineHints)
+                : sizer.mode();
+        int size = Math.min(
+                plan.throttle().maxCallsPerBatch(),
+                sizer.nextSize(
+                        first.number(),
+                        unit.rowsRunInTransaction(),
+                        runWorker.clock().nanoTime()));
         // Deferred rejects must be recorded before any later row is committed.
-        if (!mode.isBatched() || (mode.hasTransactionPerRow() && size > 1 && (unit.hasDeferredRejects() || !canServerLoopCommit()))) {
+        if (!mode.isBatched()
+                || (mode.hasTransactionPerRow() && size > 1 && (unit.hasDeferredRejects() || !canServerLoopCommit()))) {
             size = 1;
         }
         long lastAllowed = Math.min(
-                Math.min(sizer.lastAllowedRow(first.number()), plan.knownOutcomes().lastRowBeforeNextKnown(first)),
-                first.group() == null ? Long.MAX_VALUE : sizer.lastRowBeforeCommit(first.number(), unit.rowsRunInTransaction()));
+                Math.min(
+                        sizer.lastAllowedRow(first.number()),
+                        plan.knownOutcomes().lastRowBeforeNextKnown(first)),
+                first.group() == null
+                        ? Long.MAX_VALUE
+                        : sizer.lastRowBeforeCommit(first.number(), unit.rowsRunInTransaction()));
         List<WorkRow> rows = queue.takeBatch(first, Math.min(size, lookaheadLimit), lastAllowed);
         if (varies && mode.isBatched()) {
             int together = 1;
@@ -110,7 +122,8 @@ final class BatchBuilder {
         try {
             return plan.program().hints(row);
         } catch (SQLException e) {
-            throw runWorker.transactionLost(runWorker.toFailure(e), MessageText.of("before ", MessageText.row(row.number())));
+            throw runWorker.transactionLost(
+                    runWorker.toFailure(e), MessageText.of("before ", MessageText.row(row.number())));
         }
     }
 }

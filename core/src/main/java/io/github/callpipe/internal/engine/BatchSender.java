@@ -3,24 +3,24 @@ package io.github.callpipe.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.TransactionPooler;
+import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
+import io.github.callpipe.internal.dialect.TransactionPooler;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
-import io.github.callpipe.internal.policy.BatchOutcome;
-import io.github.callpipe.internal.policy.BatchSizer;
-import io.github.callpipe.internal.policy.RunMode;
-import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.engine.policy.BatchOutcome;
+import io.github.callpipe.internal.engine.policy.BatchSizer;
+import io.github.callpipe.internal.engine.policy.RunMode;
+import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.plan.row.StepFailure;
+import io.github.callpipe.internal.plan.row.WorkRow;
+import io.github.callpipe.internal.value.BadValueException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -72,7 +72,8 @@ final class BatchSender {
      */
     private BatchLimits limits(Batch batch, RowBoundary rowBoundary) {
         Set<String> stops = new HashSet<>(plan.rules().policy().onError().codesThatStopBatch());
-        long room = plan.rejectLimit().allowedInBatch(runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred());
+        long room = plan.rejectLimit()
+                .allowedInBatch(runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred());
         int largest = batch.first().group() == null
                 ? 1
                 : batch.rows().stream().mapToInt(WorkRow::size).max().orElse(1);
@@ -104,13 +105,16 @@ final class BatchSender {
                 batch.mode().commitsInServer() || batch.mayKeepWork());
         runWorker.transaction().setCurrentHints(batch.hints());
         try {
-            return batch.mode().commitsInServer() ? sendWithServerCommits(batch) : sendInsideGuard(batch, checkDeferred);
+            return batch.mode().commitsInServer()
+                    ? sendWithServerCommits(batch)
+                    : sendInsideGuard(batch, checkDeferred);
         } catch (SQLException e) {
             throw connectionLost(batch, transactionRules.toFailure(e));
         } catch (StepFailure e) {
             throw runWorker.hookFailed(e);
         } catch (UncheckedIOException e) {
-            throw markRowsInDoubt(RunAbortedException.outputFailed(MessageText.of("Cannot continue at ", batch.range()), e), batch);
+            throw markRowsInDoubt(
+                    RunAbortedException.outputFailed(MessageText.of("Cannot continue at ", batch.range()), e), batch);
         }
     }
 
@@ -120,7 +124,9 @@ final class BatchSender {
      */
     private BatchOutcome sendWithServerCommits(Batch batch) throws RunAbortedException, SQLException {
         RowCommits commits = new RowCommits(
-                batch.mode() == RunMode.COMMIT_EACH ? RowCommits.RowCommitMode.EACH_ROW : RowCommits.RowCommitMode.BY_ROUTINE,
+                batch.mode() == RunMode.COMMIT_EACH
+                        ? RowCommits.RowCommitMode.EACH_ROW
+                        : RowCommits.RowCommitMode.BY_ROUTINE,
                 plan.rules().checksColumns());
         committer.addServerSideRecording(batch.rows(), commits);
         UnitOfWork.UnitSnapshot mark = unit.snapshot();
@@ -140,7 +146,8 @@ final class BatchSender {
                             "at ",
                             MessageText.row(batch.rows()
                                     .get(Math.min(
-                                            outcomes.handledCount(), batch.rows().size() - 1))
+                                            outcomes.handledCount(),
+                                            batch.rows().size() - 1))
                                     .number())));
             Failure last = outcomes.pendingCallFailure();
             if (last != null && !last.rolledBack()) {
@@ -155,7 +162,9 @@ final class BatchSender {
                 throw connectionLost(batch, thrown);
             } else if (commits.mayHaveCommitted()) {
                 throw markRowsInDoubt(
-                        RunAbortedException.of(MessageText.of("The outcomes of ", batch.range(), " could not be read"), thrown), batch);
+                        RunAbortedException.of(
+                                MessageText.of("The outcomes of ", batch.range(), " could not be read"), thrown),
+                        batch);
             }
             runWorker.transaction().rollback();
             return new BatchOutcome(0, thrown, false, TransactionGuard.TransactionOutcome.INTACT, null);
@@ -165,16 +174,26 @@ final class BatchSender {
         TransactionSupport.FailureCause failureCause = last == null ? null : transactionRules.classify(last);
         boolean cancelled = failureCause == TransactionSupport.FailureCause.CANCELLED;
         // A cancel from the watchdog that arrives between two calls was meant for the earlier call.
-        boolean strayCancel = cancelled && roundTripResult.timedOut() && commits.hasFailedOutsideCall() && outcomes.handledCount() > 0;
+        boolean strayCancel = cancelled
+                && roundTripResult.timedOut()
+                && commits.hasFailedOutsideCall()
+                && outcomes.handledCount() > 0;
         boolean causedByBatch = last != null
                 && last.rolledBack()
                 && (strayCancel
                         || failureCause == TransactionSupport.FailureCause.CAUSED_BY_BATCHING
-                        || (commits.hasFailedOutsideCall() && failureCause == TransactionSupport.FailureCause.CAUSED_BY_ROW));
+                        || (commits.hasFailedOutsideCall()
+                                && failureCause == TransactionSupport.FailureCause.CAUSED_BY_ROW));
         Failure failure = last != null && cancelled && roundTripResult.timedOut()
                 ? (last.rolledBack() ? timeoutFailure() : timeoutFailure().asNotRolledBack())
                 : outcomes.pendingFailure();
-        return new BatchOutcome(outcomes.handledCount(), failure, true, TransactionGuard.TransactionOutcome.INTACT, null, causedByBatch);
+        return new BatchOutcome(
+                outcomes.handledCount(),
+                failure,
+                true,
+                TransactionGuard.TransactionOutcome.INTACT,
+                null,
+                causedByBatch);
     }
 
     /**
@@ -214,10 +233,14 @@ final class BatchSender {
             pending = timeoutFailure();
             whole = whole == null && failureCause == TransactionSupport.FailureCause.CANCELLED ? null : pending;
         }
-        boolean causedByBatch = several && !timedOut && failureCause == TransactionSupport.FailureCause.CAUSED_BY_BATCHING;
+        boolean causedByBatch =
+                several && !timedOut && failureCause == TransactionSupport.FailureCause.CAUSED_BY_BATCHING;
         if (whole == null && causedByBatch && !limits.isolatesFailures()) {
             whole = last;
-        } else if (whole != null && whole.causedByBadValue() && outcomes.handledCount() > 0 && !limits.isolatesFailures()) {
+        } else if (whole != null
+                && whole.causedByBadValue()
+                && outcomes.handledCount() > 0
+                && !limits.isolatesFailures()) {
             // The row whose result is refused ends the run, so no call needs to be repeated.
             pending = whole;
             whole = null;
@@ -234,26 +257,34 @@ final class BatchSender {
             if (transactionOutcome == TransactionGuard.TransactionOutcome.INTACT
                     && (several
                             || run.needsRollback()
-                            || batch.hints().firstEvidence(RoutineHint.OPAQUE, RoutineHint.WRITES_WITHOUT_ROLLBACK) != null)) {
+                            || batch.hints().firstEvidence(RoutineHint.OPAQUE, RoutineHint.WRITES_WITHOUT_ROLLBACK)
+                                    != null)) {
                 transactionOutcome = around.checkReversible();
             }
             return new BatchOutcome(outcomes.handledCount(), pending, true, transactionOutcome, null, causedByBatch);
         } else if (link.isBroken(whole)) {
             throw connectionLost(batch, whole);
         }
-        TransactionGuard.TransactionOutcome transactionOutcome = rollBackBatch(batch, around, whole, roundTripResult.progress());
+        TransactionGuard.TransactionOutcome transactionOutcome =
+                rollBackBatch(batch, around, whole, roundTripResult.progress());
         if (!savepoint && transactionOutcome == TransactionGuard.TransactionOutcome.INTACT) {
             runWorker.transaction().rollback();
         }
         unit.resetTo(mark);
-        return new BatchOutcome(0, whole, !several, transactionOutcome, timedOut ? null : findUnconfirmedRow(batch, roundTripResult, outcomes));
+        return new BatchOutcome(
+                0,
+                whole,
+                !several,
+                transactionOutcome,
+                timedOut ? null : findUnconfirmedRow(batch, roundTripResult, outcomes));
     }
 
     private TransactionGuard.TransactionOutcome rollBackBatch(
             Batch batch, TransactionGuard around, Failure cause, StepFailure.WorkDone workDone) throws SQLException {
-        TransactionGuard.TransactionOutcome transactionOutcome = batch.mode() == RunMode.AUTO_COMMIT && workDone == StepFailure.WorkDone.SOME
-                ? TransactionGuard.TransactionOutcome.COMMITTED
-                : trackEnding(around.rollBackCalls(cause));
+        TransactionGuard.TransactionOutcome transactionOutcome =
+                batch.mode() == RunMode.AUTO_COMMIT && workDone == StepFailure.WorkDone.SOME
+                        ? TransactionGuard.TransactionOutcome.COMMITTED
+                        : trackEnding(around.rollBackCalls(cause));
         // If the first statement failed in an empty transaction, its implicit commit had nothing to commit.
         boolean keptNothing = workDone == StepFailure.WorkDone.NONE
                 && unit.isEmpty()
@@ -262,12 +293,15 @@ final class BatchSender {
         return keptNothing ? TransactionGuard.TransactionOutcome.ROLLED_BACK : transactionOutcome;
     }
 
-    private static BatchOutcome.@Nullable UnconfirmedRow findUnconfirmedRow(Batch batch, RoundTripResult roundTripResult, OutcomeCollector outcomes) {
-        boolean isOfNext = outcomes.pendingFailure() != null && roundTripResult.unconfirmedReason() == UnconfirmedBatchException.UnconfirmedReason.DIVERGED;
+    private static BatchOutcome.@Nullable UnconfirmedRow findUnconfirmedRow(
+            Batch batch, RoundTripResult roundTripResult, OutcomeCollector outcomes) {
+        boolean isOfNext = outcomes.pendingFailure() != null
+                && roundTripResult.unconfirmedReason() == UnconfirmedBatchException.UnconfirmedReason.DIVERGED;
         return roundTripResult.unconfirmedReason() == null
                 ? null
                 : new BatchOutcome.UnconfirmedRow(
-                        roundTripResult.unconfirmedReason(), Math.min(batch.rows().size() - 1, outcomes.handledCount() + (isOfNext ? 1 : 0)));
+                        roundTripResult.unconfirmedReason(),
+                        Math.min(batch.rows().size() - 1, outcomes.handledCount() + (isOfNext ? 1 : 0)));
     }
 
     private TransactionGuard.TransactionOutcome trackEnding(TransactionGuard.TransactionOutcome transactionOutcome) {
@@ -281,14 +315,16 @@ final class BatchSender {
         return Failure.timeout(requireNonNull(plan.rules().policy().timeout()));
     }
 
-    private RoundTripResult runProgram(Batch batch, BatchLimits limits, OutcomeCollector outcomes, boolean checkDeferred) {
+    private RoundTripResult runProgram(
+            Batch batch, BatchLimits limits, OutcomeCollector outcomes, boolean checkDeferred) {
         Duration timeout = plan.rules().policy().timeout();
         Failure thrown = null;
         StepFailure.WorkDone workDone = StepFailure.WorkDone.UNKNOWN;
         UnconfirmedBatchException.UnconfirmedReason doubt = null;
         boolean timedOut;
         long start = runWorker.clock().nanoTime();
-        runWorker.watchdog()
+        runWorker
+                .watchdog()
                 .arm(timeout == null || batch.rows().size() == 1 ? timeout : timeout.plusMillis(limits.maxMillis()));
         try {
             plan.program().run(batch.rows(), limits, outcomes);
@@ -331,6 +367,7 @@ final class BatchSender {
         boolean settledByRecord = batch.mode() == RunMode.COMMIT_EACH
                 || (committer.hasCommitRecord() && plan.rules().choosesTransactionBoundaries());
         return (settledByRecord ? runAbortedException.causedByOwnCommit() : runAbortedException)
-                .markOutcomeUnknown(unit.firstRowOr(batch.first()), batch.range().last());
+                .markOutcomeUnknown(
+                        unit.firstRowOr(batch.first()), batch.range().last());
     }
 }

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.dialect.RowCommits;
-import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;

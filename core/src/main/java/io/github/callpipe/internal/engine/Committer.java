@@ -5,10 +5,10 @@ import io.github.callpipe.internal.connection.TransactionController;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.TransactionSupport;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.plan.row.StepFailure;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
@@ -59,11 +59,14 @@ public final class Committer {
         try {
             awaitPendingWrites();
         } catch (RunAbortedException runAbortedException) {
-            throw unit.irrevocable ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow()) : runAbortedException;
+            throw unit.irrevocable
+                    ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow())
+                    : runAbortedException;
         }
         boolean underWay = false;
         try {
-            runWorker.transaction()
+            runWorker
+                    .transaction()
                     .begin(autoCommit || (unit.isFinal && runWorker.hooks().needsAutoCommit(Hook.AFTER_LOOP)));
             runWorker.hooks().run(!unit.isEmpty() ? Hook.BEFORE_COMMIT : unit.isFinal ? Hook.AFTER_LOOP : null);
             participants.forEach(participant -> participant.beforePrepare(unit));
@@ -81,8 +84,11 @@ public final class Committer {
             if (e.getCause() instanceof SQLException cause && runWorker.link().isBroken(runWorker.toFailure(cause))) {
                 return handleFailedCommit(runWorker.toFailure(cause), unit, false);
             }
-            RunAbortedException runAbortedException = discardPreparedOutput(RunAbortedException.outputFailed(MessageText.of("Cannot write the output of ", unit.range()), e));
-            throw unit.irrevocable ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow()) : runAbortedException;
+            RunAbortedException runAbortedException = discardPreparedOutput(
+                    RunAbortedException.outputFailed(MessageText.of("Cannot write the output of ", unit.range()), e));
+            throw unit.irrevocable
+                    ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow())
+                    : runAbortedException;
         } catch (SQLException e) {
             return handleFailedCommit(runWorker.toFailure(e), unit, underWay);
         } catch (VirtualMachineError e) {
@@ -90,11 +96,14 @@ public final class Committer {
                     ? RunAbortedException.of(e).markOutcomeUnknown(unit.firstRow(), unit.lastRow())
                     : discardPreparedOutput(RunAbortedException.of(e));
         } catch (StepFailure e) {
-            if (runWorker.connection().dialect().transactions().classify(e.failure()) == TransactionSupport.FailureCause.CAUSED_BY_CONTENTION) {
+            if (runWorker.connection().dialect().transactions().classify(e.failure())
+                    == TransactionSupport.FailureCause.CAUSED_BY_CONTENTION) {
                 return handleFailedCommit(e.failure(), unit, false);
             }
             RunAbortedException runAbortedException = runWorker.hookFailed(e);
-            throw unit.irrevocable ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow()) : runAbortedException;
+            throw unit.irrevocable
+                    ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow())
+                    : runAbortedException;
         }
         completeCommit(unit);
         if (usesReceipts && !unit.isFinal) {
@@ -119,7 +128,8 @@ public final class Committer {
      * connection.
      */
     boolean mayServerLackCommits() throws SQLException {
-        return receipt != null && !runWorker.connection().dialect().transactions().hasCommit(runWorker.link(), receipt);
+        return receipt != null
+                && !runWorker.connection().dialect().transactions().hasCommit(runWorker.link(), receipt);
     }
 
     /**
@@ -171,11 +181,14 @@ public final class Committer {
      * Prepares a participant with rows that are already committed, so a failure means that a sink is missing those
      * rows.
      */
-    public static void prepareCommitted(CommitParticipant commitParticipant, UnitOfWork unit) throws RunAbortedException {
+    public static void prepareCommitted(CommitParticipant commitParticipant, UnitOfWork unit)
+            throws RunAbortedException {
         try {
             commitParticipant.prepare(unit);
         } catch (IOException | SQLException | RuntimeException | VirtualMachineError e) {
-            throw commitParticipant instanceof SinkWriter writer ? writer.reportMissingRows(e) : RunAbortedException.of(e);
+            throw commitParticipant instanceof SinkWriter writer
+                    ? writer.reportMissingRows(e)
+                    : RunAbortedException.of(e);
         }
     }
 
@@ -185,7 +198,8 @@ public final class Committer {
                 commitParticipant.beforeSend(first, last, mayCommit);
             }
         } catch (IOException e) {
-            throw RunAbortedException.outputFailed(MessageText.of("Cannot record the start of ", MessageText.rows(first, last)), e);
+            throw RunAbortedException.outputFailed(
+                    MessageText.of("Cannot record the start of ", MessageText.rows(first, last)), e);
         }
     }
 
@@ -213,12 +227,15 @@ public final class Committer {
         });
     }
 
-    private void recordInOwnTransaction(WorkRow row, TransactionController.TransactionalWork<IOException> transactionalWork) throws RunAbortedException {
+    private void recordInOwnTransaction(
+            WorkRow row, TransactionController.TransactionalWork<IOException> transactionalWork)
+            throws RunAbortedException {
         try {
             runWorker.transaction().rollback();
             runWorker.transaction().runInOwnTransaction(false, transactionalWork);
         } catch (SQLException e) {
-            throw runWorker.transactionLost(runWorker.toFailure(e), MessageText.of("while ", MessageText.row(row.number()), " was recorded"));
+            throw runWorker.transactionLost(
+                    runWorker.toFailure(e), MessageText.of("while ", MessageText.row(row.number()), " was recorded"));
         } catch (IOException e) {
             throw RunAbortedException.outputFailed(MessageText.of("Cannot record ", MessageText.row(row.number())), e);
         }
@@ -246,7 +263,8 @@ public final class Committer {
      * Returns whether a new connection could determine for certain what was committed before the connection was lost.
      */
     boolean canResolveAfterReconnect(UnitOfWork unit) {
-        boolean inHook = isAfterCommitHookPending || (unit.isFinal && runWorker.hooks().has(Hook.AFTER_LOOP));
+        boolean inHook =
+                isAfterCommitHookPending || (unit.isFinal && runWorker.hooks().has(Hook.AFTER_LOOP));
         return !inHook && !isReceiptPending && (!isCommitInFlight || unit.isEmpty() || hasCommitRecord());
     }
 
@@ -295,7 +313,9 @@ public final class Committer {
     }
 
     /** Applies the callback to every participant, even if it fails for some, and then throws the combined failures. */
-    public static void forEachParticipant(List<? extends CommitParticipant> participants, ParticipantCallback participantCallback) throws RunAbortedException {
+    public static void forEachParticipant(
+            List<? extends CommitParticipant> participants, ParticipantCallback participantCallback)
+            throws RunAbortedException {
         RunAbortedException runAbortedException = null;
         for (CommitParticipant commitParticipant : participants) {
             try {
@@ -331,12 +351,15 @@ public final class Committer {
         } catch (SQLException e) {
             lost = runWorker.toFailure(e);
         } catch (IOException e) {
-            throw withTruncationFailure(RunAbortedException.of(MessageText.of("The commit of ", unit.range(), " failed"), failure), e);
+            throw withTruncationFailure(
+                    RunAbortedException.of(MessageText.of("The commit of ", unit.range(), " failed"), failure), e);
         }
-        RunAbortedException runAbortedException = runWorker.transactionLost(lost, underWay ? "during a commit" : "before a commit");
+        RunAbortedException runAbortedException =
+                runWorker.transactionLost(lost, underWay ? "during a commit" : "before a commit");
         // The prepared output is kept, in case a new connection finds that the commit succeeded.
         if ((underWay && !runWorker.transaction().isNested()) || unit.irrevocable) {
-            throw (unit.irrevocable ? runAbortedException : runAbortedException.causedByOwnCommit()).markOutcomeUnknown(unit.firstRow(), unit.lastRow());
+            throw (unit.irrevocable ? runAbortedException : runAbortedException.causedByOwnCommit())
+                    .markOutcomeUnknown(unit.firstRow(), unit.lastRow());
         }
         throw unit.isEmpty() ? runAbortedException : discardPreparedOutput(runAbortedException);
     }
@@ -350,7 +373,8 @@ public final class Committer {
         }
     }
 
-    private static RunAbortedException withTruncationFailure(RunAbortedException runAbortedException, IOException error) {
+    private static RunAbortedException withTruncationFailure(
+            RunAbortedException runAbortedException, IOException error) {
         return runAbortedException.addCaveat("The output holds rows that are not committed, and could not be cut back ("
                 + Words.messageOf(error) + "); the next run will do that.");
     }
@@ -366,8 +390,9 @@ public final class Committer {
 
         if (!unit.isEmpty()) {
             totals.committedThrough = unit.lastRow();
-            totals.commits +=
-                    runWorker.transaction().isNested() ? 0 : unit.isCommitted() ? unit.callCount() - unit.rejectedCallCount() : 1;
+            totals.commits += runWorker.transaction().isNested()
+                    ? 0
+                    : unit.isCommitted() ? unit.callCount() - unit.rejectedCallCount() : 1;
         }
         totals.counts = totals.counts.plus(unit.counts);
         totals.rowsWritten += unit.output.size();

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
-import io.github.callpipe.internal.policy.ContentionLimiter;
+import io.github.callpipe.internal.engine.policy.ContentionLimiter;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
 
@@ -33,7 +33,7 @@ final class DeadlockMonitor {
 
     DeadlockMonitor(TrackedConnection link, TransactionSupport rules, ContentionLimiter contentionLimiter) {
         this.link = link;
-this.lastPollNanos = link.clock().nanoTime();
+        this.lastPollNanos = link.clock().nanoTime();
         this.rules = rules;
         this.contentionLimiter = contentionLimiter;
     }
@@ -54,7 +54,8 @@ this.lastPollNanos = link.clock().nanoTime();
         long before = deadlockCount;
         deadlockCount = rules.deadlockCount(link);
         if (hasPolled && deadlockCount > before && Math.max(longestBatchNanos, previousLongestBatchNanos) > 0) {
-            contentionLimiter.recordDeadlock(lastBatchSize, Math.max(longestBatchNanos, previousLongestBatchNanos), now);
+            contentionLimiter.recordDeadlock(
+                    lastBatchSize, Math.max(longestBatchNanos, previousLongestBatchNanos), now);
         }
         hasPolled = true;
         lastPollNanos = now;

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.connection.Watchdog;
 import io.github.callpipe.internal.dialect.CatalogCache;
-import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.step.HookScript;
-import io.github.callpipe.internal.step.PlanContext;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.plan.row.StepFailure;
+import io.github.callpipe.internal.plan.step.HookScript;
+import io.github.callpipe.internal.plan.step.PlanContext;
 import io.github.callpipe.io.Listener;
 import java.sql.SQLException;
 import java.util.EnumMap;
@@ -31,9 +31,12 @@ public final class HookRunner {
     private final Watchdog watchdog;
     private final Listener listener;
 
-    
-
-    public HookRunner(Map<Hook, String> sqlByHook, PlanContext context, CatalogCache catalogCache, Watchdog watchdog, Listener listener) {
+    public HookRunner(
+            Map<Hook, String> sqlByHook,
+            PlanContext context,
+            CatalogCache catalogCache,
+            Watchdog watchdog,
+            Listener listener) {
         this.sqlByHook = sqlByHook;
         this.context = context;
         this.catalogCache = catalogCache;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.plan.row.WorkRow;
+import io.github.callpipe.internal.spool.Spool;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -82,8 +82,11 @@ public final class InputSpool implements AutoCloseable {
     }
 
     public Stream<WorkRow> stream() {
-        Stream<WorkRow> stored = StreamSupport.stream(spool.spliterator(), false).map(InputSpool::unpack);
-        return buffered.isEmpty() ? stored : spool.size() == 0 ? buffered.stream() : Stream.concat(stored, buffered.stream());
+        Stream<WorkRow> stored =
+                StreamSupport.stream(spool.spliterator(), false).map(InputSpool::unpack);
+        return buffered.isEmpty()
+                ? stored
+                : spool.size() == 0 ? buffered.stream() : Stream.concat(stored, buffered.stream());
     }
 
     private static WorkRow unpack(@Nullable Object[] packed) {
@@ -125,7 +128,8 @@ public final class InputSpool implements AutoCloseable {
     }
 
     void truncateTo(long size) {
-        buffered.subList((int) Math.max(0, size - spool.size()), buffered.size()).clear();
+        buffered.subList((int) Math.max(0, size - spool.size()), buffered.size())
+                .clear();
         if (size < spool.size()) {
             spool.truncate(size);
         }

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;

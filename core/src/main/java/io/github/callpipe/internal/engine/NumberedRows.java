@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.input.FileBackedSource;
+import io.github.callpipe.internal.input.NameMatch;
 import io.github.callpipe.internal.input.RowLocations;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.FileBackedSource;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;

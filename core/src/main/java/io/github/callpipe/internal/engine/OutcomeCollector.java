@@ -2,9 +2,9 @@ package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.job.OnError;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.row.RowOutcomeListener;
-import io.github.callpipe.internal.row.ScriptCounts;
+import io.github.callpipe.internal.plan.row.RowOutcomeListener;
+import io.github.callpipe.internal.plan.row.ScriptCounts;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -94,7 +94,9 @@ final class OutcomeCollector implements RowOutcomeListener {
                     || (action == OnError.ErrorAction.RETRY && pendingCallFailure() != null)
                     || unit.reachesStreakLimit(pendingFailure)
                     || !plan.rejectLimit()
-                            .hasRoom(runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred(), batch.get(handledCount))) {
+                            .hasRoom(
+                                    runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred(),
+                                    batch.get(handledCount))) {
                 throw new BatchOverrunException();
             }
             unit.rejectOrDefer(batch.get(handledCount++), pendingFailure);

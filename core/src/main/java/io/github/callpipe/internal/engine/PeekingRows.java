@@ -2,7 +2,7 @@ package io.github.callpipe.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.stream.Stream;

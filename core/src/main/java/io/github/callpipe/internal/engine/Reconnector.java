@@ -1,19 +1,17 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.step.RowProgram;
-
-import io.github.callpipe.internal.shared.Clock;
-
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job.Hook;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
+import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.dialect.Clock;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.plan.row.StepFailure;
+import io.github.callpipe.internal.plan.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -27,7 +25,7 @@ public final class Reconnector {
 
     private final Duration timeout;
     private final StopRequest stop;
-private final Clock clock;
+    private final Clock clock;
     private long deadline;
     private Duration pause = FIRST_PAUSE;
 
@@ -38,7 +36,7 @@ private final Clock clock;
     private long progressAtTimeoutStart = -1;
 
     public Reconnector(Duration timeout, RunWorker runWorker) {
-this.clock = runWorker.clock();
+        this.clock = runWorker.clock();
         this.timeout = timeout;
         this.stop = runWorker.stop();
     }
@@ -64,7 +62,13 @@ this.clock = runWorker.clock();
      *
      * @return false if the run must end after all
      */
-    boolean tryRecover(RunAbortedException end, RunWorker runWorker, RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer)
+    boolean tryRecover(
+            RunAbortedException end,
+            RunWorker runWorker,
+            RunPlan plan,
+            RowQueue queue,
+            UnitOfWork unit,
+            Committer committer)
             throws RunAbortedException {
         Failure failure = end.failure();
         if (stop.isRequested()
@@ -90,10 +94,15 @@ this.clock = runWorker.clock();
                 }
                 runWorker.hooks().runAndCommit(Hook.AFTER_OPEN);
                 boolean committed = committer.recoverAfterReconnect();
-                runWorker.transaction().resumeAfterReconnect(committed, () -> refuseChangedRoutines(plan.program(), runWorker.connection()));
+                runWorker
+                        .transaction()
+                        .resumeAfterReconnect(
+                                committed, () -> refuseChangedRoutines(plan.program(), runWorker.connection()));
                 committer.resolveInterruptedCommit(unit, committed);
                 queue.requeueRowsAfter(
-                        unit.isEmpty() && !unit.hasDeferredRejects() ? runWorker.totals().committedThrough : unit.lastRunRow());
+                        unit.isEmpty() && !unit.hasDeferredRejects()
+                                ? runWorker.totals().committedThrough
+                                : unit.lastRunRow());
                 queue.requeueRolledBack(unit.drainInputs());
                 runWorker.note("Reconnected, and continuing.");
                 return true;
@@ -122,17 +131,20 @@ this.clock = runWorker.clock();
                 }
             }
         }
-        end.addCaveat(MessageText.of("Reconnecting failed: ", obstacle, obstacle.toString().endsWith(".") ? "" : "."));
+        end.addCaveat(MessageText.of(
+                "Reconnecting failed: ", obstacle, obstacle.toString().endsWith(".") ? "" : "."));
         return false;
     }
 
-/** The run keeps its plan, and after a failover the new server may have other routines. */
-private static void refuseChangedRoutines(RowProgram program, JobConnection connection) throws SQLException {
-    CatalogReader catalog = connection.dialect().catalog(connection.link());
-    for (Routine routine : program.routines()) {
-        if (!routine.declared() && !catalog.routines(routine.name()).contains(routine)) {
-            throw JobErrors.of(CallpipeException.Code.ROUTINE_CHANGED, "The job's routines are no longer as they were when the run began.");
+    /** The run keeps its plan, and after a failover the new server may have other routines. */
+    private static void refuseChangedRoutines(RowProgram program, JobConnection connection) throws SQLException {
+        CatalogReader catalog = connection.dialect().catalog(connection.link());
+        for (Routine routine : program.routines()) {
+            if (!routine.declared() && !catalog.routines(routine.name()).contains(routine)) {
+                throw JobErrors.of(
+                        CallpipeException.Code.ROUTINE_CHANGED,
+                        "The job's routines are no longer as they were when the run began.");
+            }
         }
     }
-}
 }

@@ -2,8 +2,8 @@ package io.github.callpipe.internal.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +44,7 @@ public final class RejectLimit {
         return reservedRows == null
                 || reservedRows.contains(row.number())
                 || (hasRoom(reservedRows.size(), row)
-                        && reservedRows.addAll(row.memberRows().stream().map(WorkRow::number).toList()));
+                        && reservedRows.addAll(
+                                row.memberRows().stream().map(WorkRow::number).toList()));
     }
 }

@@ -7,10 +7,10 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.input.RowLocations;
-import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.value.InputValueFormat;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.plan.result.OutputFields;
+import io.github.callpipe.internal.plan.row.WorkRow;
+import io.github.callpipe.internal.value.convert.InputValueFormat;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -75,8 +75,8 @@ public final class RejectRowFormat {
             }
             // An input field with a clashing name is renamed, so that the file is recognised as a rejects file when it
             // is fed back.
-            List<String> errors = Field.names(
-                    Stream.concat(ERROR_FIELDS.stream(), optionalErrorFields.stream()).toList());
+            List<String> errors = Field.names(Stream.concat(ERROR_FIELDS.stream(), optionalErrorFields.stream())
+                    .toList());
             Set<String> taken = new HashSet<>(errors);
             this.inputFields = input.stream()
                     .map(field ->
@@ -86,7 +86,9 @@ public final class RejectRowFormat {
 
         @Override
         public List<Field> fields() {
-            return Stream.of(inputFields, ERROR_FIELDS, optionalErrorFields).flatMap(List::stream).toList();
+            return Stream.of(inputFields, ERROR_FIELDS, optionalErrorFields)
+                    .flatMap(List::stream)
+                    .toList();
         }
 
         /** A checkpoint's rejects file may have been started without the optional columns. */

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.input.RowLocations;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.Temporals;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.value.InputValueFormat;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.Temporals;
+import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.internal.value.convert.InputValueFormat;
 import io.github.callpipe.io.Json;
 import java.math.BigDecimal;
 import java.time.LocalDate;
@@ -73,7 +73,8 @@ final class RejectTypeTags {
      * @param row the row's number, or 0 if its file is gone, in which case nothing can prove a number unambiguous
      * @return null if the text of the cells needs no type information
      */
-    static @Nullable String describe(List<Field> fields, @Nullable Object[] values, long row, InputValueFormat inputValueFormat) {
+    static @Nullable String describe(
+            List<Field> fields, @Nullable Object[] values, long row, InputValueFormat inputValueFormat) {
         Locale locale = inputValueFormat.locale();
         Map<String, List<String>> namesByWord = new TreeMap<>();
         for (int i = 0; i < fields.size(); i++) {

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.input.FileBackedSource;
 import io.github.callpipe.internal.input.RowLocations;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.FileBackedSource;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.plan.row.WorkRow;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.ValueText;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -60,8 +60,9 @@ public final class RejectsFileRows implements NumberedRows {
                 .mapToObj(i -> source.fields().get(i).renamed(RejectTypeTags.stripFormulaEscape(names.get(i))))
                 .toList();
         RejectTypeTags types = typesOfFirstRow();
-        this.fields =
-                types == null ? fieldsAsWritten : fieldsAsWritten.stream().map(types::withOriginalType).toList();
+        this.fields = types == null
+                ? fieldsAsWritten
+                : fieldsAsWritten.stream().map(types::withOriginalType).toList();
     }
 
     private boolean hasTypes() {
@@ -72,7 +73,9 @@ public final class RejectsFileRows implements NumberedRows {
     private @Nullable RejectTypeTags typesOfFirstRow() {
         try {
             bufferedFirstRow = hasTypes() ? source.next() : null;
-            return bufferedFirstRow == null || bufferedFirstRow.fault() != null || !isReject(bufferedFirstRow) ? null : types(bufferedFirstRow);
+            return bufferedFirstRow == null || bufferedFirstRow.fault() != null || !isReject(bufferedFirstRow)
+                    ? null
+                    : types(bufferedFirstRow);
         } catch (IOException e) {
             firstRowError = e;
             return null;
@@ -141,7 +144,9 @@ public final class RejectsFileRows implements NumberedRows {
 
     private WorkRow restoreOriginalRow(WorkRow row) {
         @Nullable
-        Object[] values = Arrays.stream(originalFieldIndexes).mapToObj(i -> row.values()[i]).toArray();
+        Object[] values = Arrays.stream(originalFieldIndexes)
+                .mapToObj(i -> row.values()[i])
+                .toArray();
         try {
             RejectTypeTags types = types(row);
             for (int i = 0; i < values.length; i++) {

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

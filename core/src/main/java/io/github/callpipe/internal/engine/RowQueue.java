@@ -1,12 +1,11 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.shared.Clock;
-
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.dialect.Clock;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
@@ -33,7 +32,7 @@ public final class RowQueue implements AutoCloseable {
     private final @Nullable SourceReader reader;
     private final @Nullable RowChannel channel;
     private final StopRequest stop;
-private final Clock clock;
+    private final Clock clock;
     private final Deque<PeekingRows> pushedBack = new ArrayDeque<>();
     private final SkippedDuplicates repeats = new SkippedDuplicates();
     private volatile long lastWantedRow = Long.MAX_VALUE;
@@ -55,7 +54,7 @@ private final Clock clock;
 
     /** Takes ownership of the reader. */
     public RowQueue(SourceReader reader, StopRequest stop, Clock clock) {
-this.clock = clock;
+        this.clock = clock;
         this.reader = reader;
         this.channel = reader.channel();
         this.stop = stop;
@@ -63,7 +62,7 @@ this.clock = clock;
 
     /** Creates a queue for rows that another thread distributes. */
     public RowQueue(RowChannel channel, StopRequest stop, Clock clock) {
-this.clock = clock;
+        this.clock = clock;
         this.reader = null;
         this.channel = channel;
         this.stop = stop;
@@ -131,7 +130,9 @@ this.clock = clock;
                 // A read on this thread cannot be abandoned while it blocks, so the deadline is checked only between
                 // reads.
                 boolean slow = channel == null && pushedBack.isEmpty() && clock.nanoTime() - deadline > 0;
-                row = batch.size() < size && bytes < MAX_BATCH_BYTES && !slow && isReady(deadline, false) ? read() : null;
+                row = batch.size() < size && bytes < MAX_BATCH_BYTES && !slow && isReady(deadline, false)
+                        ? read()
+                        : null;
             }
         } catch (IOException e) {
             error = e;
@@ -148,7 +149,8 @@ this.clock = clock;
             }
             applyFilter(requireNonNull(filter), again.take());
         }
-        return hasPushedBackRows() || (filter == null ? awaitNewRow(deadline) : advanceToPassingRow(filter, deadline, startsBatch));
+        return hasPushedBackRows()
+                || (filter == null ? awaitNewRow(deadline) : advanceToPassingRow(filter, deadline, startsBatch));
     }
 
     private boolean hasPushedBackRows() {
@@ -260,7 +262,8 @@ this.clock = clock;
      * already.
      */
     void requeueRowsAfter(long row) {
-        List<WorkRow> first = hasPushedBackRows() ? List.of(pushedBack.getFirst().take()) : List.of();
+        List<WorkRow> first =
+                hasPushedBackRows() ? List.of(pushedBack.getFirst().take()) : List.of();
         pushBack(first);
         pushBack(recentlyTaken.stream()
                 .filter(taken -> taken.number() > row

@@ -2,12 +2,12 @@ package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.CallpipeException.Code;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.engine.policy.RunRules;
 import io.github.callpipe.internal.job.RowNumberSet;
-import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,18 +59,27 @@ public final class RunAbortedException extends Exception {
     public static RunAbortedException outputFailed(Object what, Throwable cause) {
         return of(
                 Code.OUTPUT_FAILED,
-                MessageText.of(what, ": ", cause instanceof Error ? Words.describeUnexpected(cause) : MessageText.of(MessageText.ofException(cause), ".")),
+                MessageText.of(
+                        what,
+                        ": ",
+                        cause instanceof Error
+                                ? Words.describeUnexpected(cause)
+                                : MessageText.of(MessageText.ofException(cause), ".")),
                 cause);
     }
 
     public static RunAbortedException inputFailed(long row, Exception cause) {
-        return of(Code.INPUT_FAILED, MessageText.of("Cannot read ", MessageText.row(row), ": ", MessageText.ofException(cause), "."), cause);
+        return of(
+                Code.INPUT_FAILED,
+                MessageText.of("Cannot read ", MessageText.row(row), ": ", MessageText.ofException(cause), "."),
+                cause);
     }
 
     public static RunAbortedException emptyInput() {
-        Failure failure =
-                new Failure("02000", Failure.EMPTY_INPUT_CODE, "the input has no rows, error code " + Failure.EMPTY_INPUT_CODE);
-        return new RunAbortedException(Code.EMPTY_INPUT, MessageText.of(Setting.ERROR_IF_EMPTY, ": " + failure.describe()), failure, 0);
+        Failure failure = new Failure(
+                "02000", Failure.EMPTY_INPUT_CODE, "the input has no rows, error code " + Failure.EMPTY_INPUT_CODE);
+        return new RunAbortedException(
+                Code.EMPTY_INPUT, MessageText.of(Setting.ERROR_IF_EMPTY, ": " + failure.describe()), failure, 0);
     }
 
     public static RunAbortedException stopRequested() {
@@ -94,12 +103,15 @@ public final class RunAbortedException extends Exception {
                 MessageText.of(
                         MessageText.rowsWithLine(row.number(), row.lastRowNumber()),
                         " failed",
-                        bound == null ? "" : MessageText.of(", and ", Setting.MAX_REJECTS, " " + bound + " allows no more")),
+                        bound == null
+                                ? ""
+                                : MessageText.of(", and ", Setting.MAX_REJECTS, " " + bound + " allows no more")),
                 failure);
     }
 
     private static RunAbortedException atRow(@Nullable Code code, long row, long last, Object what, Failure failure) {
-        RunAbortedException end = new RunAbortedException(code, MessageText.of(what, ": ", failure.explain()), failure, row);
+        RunAbortedException end =
+                new RunAbortedException(code, MessageText.of(what, ": ", failure.explain()), failure, row);
         if (!failure.rolledBack()) {
             end.partlyCommittedRows = RowNumberSet.of(row, last);
             end.addCaveat(MessageText.of(
@@ -177,7 +189,8 @@ public final class RunAbortedException extends Exception {
         unknown = unknown.union(other.unknown);
         partlyCommittedRows = partlyCommittedRows.union(other.partlyCommittedRows);
         if (!other.stopped) {
-            addCaveat(MessageText.of("Also: ", other.reason, other.reason.plain().endsWith(".") ? "" : "."));
+            addCaveat(
+                    MessageText.of("Also: ", other.reason, other.reason.plain().endsWith(".") ? "" : "."));
         }
         return other.caveat == null ? this : addCaveat(other.caveat);
     }
@@ -197,13 +210,17 @@ public final class RunAbortedException extends Exception {
     public RunAbortedException markRollbackIncomplete(long first) {
         unknown = unknown.union(RowNumberSet.of(first, first));
         return addCaveat(MessageText.of(
-                "What was written from ", MessageText.row(first), " on to a table that cannot roll back is still there."));
+                "What was written from ",
+                MessageText.row(first),
+                " on to a table that cannot roll back is still there."));
     }
 
     RunAbortedException markOutcomeUnknown(long first, long last) {
         unknown = unknown.union(RowNumberSet.of(first, Math.max(first, last)));
         return addCaveat(MessageText.of(
-                "The outcome of ", MessageText.rows(first, last), " is unknown: the work may or may not be committed."));
+                "The outcome of ",
+                MessageText.rows(first, last),
+                " is unknown: the work may or may not be committed."));
     }
 
     /** Returns null if the code follows from the failure. */

@@ -5,19 +5,19 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.connection.TransactionController;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.policy.BatchOutcome;
-import io.github.callpipe.internal.policy.BatchSizer;
-import io.github.callpipe.internal.policy.RecoveryFact;
-import io.github.callpipe.internal.policy.RecoveryPolicy;
-import io.github.callpipe.internal.policy.RetryCounter;
-import io.github.callpipe.internal.policy.RunMode;
-import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.step.RowProgram;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.engine.policy.BatchOutcome;
+import io.github.callpipe.internal.engine.policy.BatchSizer;
+import io.github.callpipe.internal.engine.policy.RecoveryFact;
+import io.github.callpipe.internal.engine.policy.RecoveryPolicy;
+import io.github.callpipe.internal.engine.policy.RetryCounter;
+import io.github.callpipe.internal.engine.policy.RunMode;
+import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.plan.row.WorkRow;
+import io.github.callpipe.internal.plan.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -140,10 +140,12 @@ final class RunLoop {
             }
         }
         List<WorkRow> rows = queue.takeBatch(first, RESTORE_BATCH_SIZE, Long.MAX_VALUE);
-        List<WorkRow> known =
-                rows.stream().takeWhile(row -> plan.knownOutcomes().get(row) != null).toList();
+        List<WorkRow> known = rows.stream()
+                .takeWhile(row -> plan.knownOutcomes().get(row) != null)
+                .toList();
         queue.pushBack(rows.subList(known.size(), rows.size()));
-        known.forEach(row -> unit.restore(row, requireNonNull(plan.knownOutcomes().get(row)), null));
+        known.forEach(
+                row -> unit.restore(row, requireNonNull(plan.knownOutcomes().get(row)), null));
         if (rules.keepsEarlierRows()) {
             unit.markCommittedByServer(Long.MAX_VALUE);
         }
@@ -160,7 +162,8 @@ final class RunLoop {
                     && (rules.keepsEarlierRows() || hasCommitted)
                     && plan.throttle().isPaused(runWorker);
         } catch (SQLException e) {
-            throw RunAbortedException.of(MessageText.of("The query of ", Setting.PAUSE_WHILE, " failed"), runWorker.toFailure(e));
+            throw RunAbortedException.of(
+                    MessageText.of("The query of ", Setting.PAUSE_WHILE, " failed"), runWorker.toFailure(e));
         } catch (CallpipeException e) {
             throw RunAbortedException.of(CallpipeException.Code.BAD_VALUE, e.message(), e);
         }
@@ -264,7 +267,8 @@ final class RunLoop {
      * The row had its own transaction, so once the earlier rows are delivered, its failure is handled as if the row had
      * been sent alone.
      */
-    private void handleAsSingleRow(Batch batch, BatchOutcome outcome, WorkRow row) throws RunAbortedException, SQLException {
+    private void handleAsSingleRow(Batch batch, BatchOutcome outcome, WorkRow row)
+            throws RunAbortedException, SQLException {
         Failure failure = requireNonNull(outcome.failure());
         if (!unit.isEmpty() && !commitBefore(List.of(row))) {
             return;
@@ -289,12 +293,15 @@ final class RunLoop {
         applyDecision(recoveryPolicy.afterBatch(outcome, facts), outcome, sent, alone, nanos);
     }
 
-    private void applyDecision(RecoveryPolicy.AfterBatch decision, BatchOutcome outcome, List<WorkRow> sent, boolean alone, long nanos)
+    private void applyDecision(
+            RecoveryPolicy.AfterBatch decision, BatchOutcome outcome, List<WorkRow> sent, boolean alone, long nanos)
             throws RunAbortedException, SQLException {
         WorkRow last = sent.get(sent.size() - 1);
         List<WorkRow> failed = outcome.hasFailedRow() ? List.of(last) : List.of();
         TransactionGuard.TransactionOutcome transactionOutcome = outcome.ending();
-        if (transactionOutcome == TransactionGuard.TransactionOutcome.ABORTED && rules.policy().dryRun() && hasCommitted) {
+        if (transactionOutcome == TransactionGuard.TransactionOutcome.ABORTED
+                && rules.policy().dryRun()
+                && hasCommitted) {
             runWorker.note(
                     "The failure of ",
                     MessageText.row(last.number()),
@@ -344,7 +351,8 @@ final class RunLoop {
             }
             case UNDO_AND_FAIL_ROW -> {
                 queue.pushBack(List.of(last.withFault(requireNonNull(outcome.failure()))));
-                rollBackAndRequeueThrough(transactionOutcome == TransactionGuard.TransactionOutcome.SPOILED ? last : null);
+                rollBackAndRequeueThrough(
+                        transactionOutcome == TransactionGuard.TransactionOutcome.SPOILED ? last : null);
             }
             case UNDO_AND_RETRY_ROW -> {
                 retry(last, outcome.effectiveFailure());
@@ -392,12 +400,14 @@ final class RunLoop {
         }
         Set<RecoveryFact> facts = collectFacts(row, failure);
         RecoveryPolicy.AfterFailure decision = recoveryPolicy.afterFailure(failure, facts);
-        if (decision == RecoveryPolicy.AfterFailure.REJECT && !plan.rejectLimit().tryReserve(row)) {
+        if (decision == RecoveryPolicy.AfterFailure.REJECT
+                && !plan.rejectLimit().tryReserve(row)) {
             facts.remove(RecoveryFact.REJECTS_LEFT);
             decision = recoveryPolicy.afterFailure(failure, facts);
         }
         switch (decision) {
-            case REJECT -> unit.rejectOrDefer(row.fault() == null && failure.rolledBack() ? row : row.withFault(failure), failure);
+            case REJECT ->
+                unit.rejectOrDefer(row.fault() == null && failure.rolledBack() ? row : row.withFault(failure), failure);
             case RETRY -> retry(row, failure);
             case USE_AUTO_COMMIT -> {
                 if (unit.isEmpty()) {
@@ -410,12 +420,14 @@ final class RunLoop {
                 if (!facts.contains(RecoveryFact.ENDS_STREAK)) {
                     unit.releaseDeferredRejects();
                 }
-                queue.pushBack(List.of(recoveryPolicy.triedToEndTransaction(failure, facts) ? row : row.withFault(failure)));
+                queue.pushBack(
+                        List.of(recoveryPolicy.triedToEndTransaction(failure, facts) ? row : row.withFault(failure)));
             }
             case END_STOPPED -> throw RunAbortedException.stopRequested();
             case END_CANNOT_UNDO -> throw cannotRollBack(row, describeViolation(failure));
             case END_STREAK ->
-                throw RunAbortedException.repeatedFailure(unit.failureStreak(failure).get(0).number(), row.lastRowNumber(), failure);
+                throw RunAbortedException.repeatedFailure(
+                        unit.failureStreak(failure).get(0).number(), row.lastRowNumber(), failure);
             case END_OF_JOB -> throw RunAbortedException.fatalError(row, failure);
             case END_AT_ROW ->
                 throw RunAbortedException.atRow(
@@ -451,7 +463,8 @@ final class RunLoop {
         RunAbortedException end = RunAbortedException.of(
                 unit.isEmpty() ? "The last commit failed" : MessageText.of("The commit of ", unit.range(), " failed"),
                 failure);
-        switch (recoveryPolicy.afterRefusedCommit(failure, unit.callCount(), unit.rejectedCallCount(), collectFacts())) {
+        switch (recoveryPolicy.afterRefusedCommit(
+                failure, unit.callCount(), unit.rejectedCallCount(), collectFacts())) {
             case GO_SINGLY_AND_SHRINK -> {
                 shrinkBatches((int) unit.entryCount(), 0);
                 sizer.sendSinglyThrough(unit.lastRow());
@@ -459,7 +472,8 @@ final class RunLoop {
             }
             case REPLAY -> replay(failure);
             case FAIL_ROW ->
-                queue.requeueRolledBack(unit.drainInputs().map(row -> row.fault() == null ? row.withFault(failure) : row));
+                queue.requeueRolledBack(
+                        unit.drainInputs().map(row -> row.fault() == null ? row.withFault(failure) : row));
             case GO_SINGLY -> {
                 sizer.sendSinglyThrough(unit.lastRow());
                 rollBackAndRequeue();
@@ -493,7 +507,8 @@ final class RunLoop {
         addFactIf(
                 facts,
                 RecoveryFact.REJECTS_LEFT,
-                plan.rejectLimit().hasRoom(runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred(), row));
+                plan.rejectLimit()
+                        .hasRoom(runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred(), row));
         addFactIf(facts, RecoveryFact.FAILURE_KNOWN, row.fault() != null);
         addFactIf(facts, RecoveryFact.ROW_TRIES_LEFT, retryCounter.mayRetry(row.number()));
         addFactIf(facts, RecoveryFact.ENDS_STREAK, failure != null && unit.reachesStreakLimit(failure));
@@ -506,7 +521,8 @@ final class RunLoop {
         }
     }
 
-    private void acceptIrrevocableWork(WorkRow row, BatchOutcome outcome, boolean alone) throws RunAbortedException, SQLException {
+    private void acceptIrrevocableWork(WorkRow row, BatchOutcome outcome, boolean alone)
+            throws RunAbortedException, SQLException {
         markIrrevocable(outcome, alone);
         fallBackTo(RunMode.SINGLY, row, describeViolation(outcome.ending()));
         if (outcome.failure() != null) {
@@ -570,7 +586,8 @@ final class RunLoop {
         if (!transactionController.rollback() && (reached != null || !unit.isEmpty())) {
             long last = reached == null ? unit.lastRow() : reached.lastRowNumber();
             long blamed = reached == null ? last : reached.number();
-            throw RunAbortedException.cannotRollBack(blamed, describeViolation(TransactionGuard.TransactionOutcome.IRREVERSIBLE), rules)
+            throw RunAbortedException.cannotRollBack(
+                            blamed, describeViolation(TransactionGuard.TransactionOutcome.IRREVERSIBLE), rules)
                     .markOutcomeUnknown(unit.isEmpty() ? blamed : unit.firstRow(), last);
         }
         queue.requeueRolledBack(unit.drainInputs());
@@ -594,7 +611,8 @@ final class RunLoop {
             sizer.useAutoCommitFor(row.number());
         } else if (mode == RunMode.AUTO_COMMIT
                 || (sizer.mode().isBatched() && sizer.mode() != RunMode.ROUTINE_COMMITS)) {
-            runWorker.note("From ", MessageText.row(row.number()), " each call runs alone, because its routine " + deed + ".");
+            runWorker.note(
+                    "From ", MessageText.row(row.number()), " each call runs alone, because its routine " + deed + ".");
             sizer.switchTo(mode);
         }
     }

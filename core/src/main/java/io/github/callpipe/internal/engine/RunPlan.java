@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.policy.RunMode;
-import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.step.RowProgram;
+import io.github.callpipe.internal.engine.policy.RunMode;
+import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.plan.step.RowProgram;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

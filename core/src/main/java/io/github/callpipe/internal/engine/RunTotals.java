@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.job.RowNumberSet;
-import io.github.callpipe.internal.row.ScriptCounts;
+import io.github.callpipe.internal.plan.row.ScriptCounts;
 
 /**
  * Holds the running totals of a job, which only the job's own thread changes. Only committed work counts as read,

@@ -1,9 +1,5 @@
 package io.github.callpipe.internal.engine;
 
-import java.time.Duration;
-
-import io.github.callpipe.internal.shared.Clock;
-
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Job.Hook;
@@ -13,23 +9,30 @@ import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.connection.TransactionController;
 import io.github.callpipe.internal.connection.Watchdog;
 import io.github.callpipe.internal.dialect.CatalogCache;
+import io.github.callpipe.internal.dialect.Clock;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.step.PlanContext;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.plan.row.StepFailure;
+import io.github.callpipe.internal.plan.step.PlanContext;
 import io.github.callpipe.io.Listener;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One connection of a run, together with its watchdog, hooks, listener and totals. */
 public record RunWorker(
-        JobConnection connection, Watchdog watchdog, HookRunner hooks, StopRequest stop, Listener listener, RunTotals totals)
+        JobConnection connection,
+        Watchdog watchdog,
+        HookRunner hooks,
+        StopRequest stop,
+        Listener listener,
+        RunTotals totals)
         implements AutoCloseable {
     /**
      * Creates the worker for a connection.
@@ -86,7 +89,8 @@ public record RunWorker(
     public @Nullable RunAbortedException runRows(
             RunPlan plan, RowQueue queue, UnitOfWork unit, List<? extends CommitParticipant> participants) {
         Committer committer = new Committer(this, participants, plan.reconnectTimeout() != null);
-        Reconnector reconnector = plan.reconnectTimeout() == null ? null : new Reconnector(plan.reconnectTimeout(), this);
+        Reconnector reconnector =
+                plan.reconnectTimeout() == null ? null : new Reconnector(plan.reconnectTimeout(), this);
         RunAbortedException end;
         try (unit) {
             do {
@@ -109,7 +113,8 @@ public record RunWorker(
         return end;
     }
 
-    private @Nullable RunAbortedException runLoopOnce(RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {
+    private @Nullable RunAbortedException runLoopOnce(
+            RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {
         try {
             new RunLoop(this, plan, queue, unit, committer).run();
             return null;
@@ -134,7 +139,9 @@ public record RunWorker(
             watchdog.drop("it was dropped in the middle of an answer");
         }
         try {
-            if (!transaction().rollback() && !end.hasUnknownOutcome() && end.partlyCommittedRows().isEmpty()) {
+            if (!transaction().rollback()
+                    && !end.hasUnknownOutcome()
+                    && end.partlyCommittedRows().isEmpty()) {
                 end.markRollbackIncomplete(totals.committedThrough + 1);
             }
         } catch (SQLException | RuntimeException e) {
@@ -146,15 +153,15 @@ public record RunWorker(
     }
 
     public Clock clock() {
-return link().clock();
-}
+        return link().clock();
+    }
 
-/** Returns early if the run is asked to stop. */
-public void pause(Duration time) {
-stop.await(time, clock());
-}
+    /** Returns early if the run is asked to stop. */
+    public void pause(Duration time) {
+        stop.await(time, clock());
+    }
 
-TrackedConnection link() {
+    TrackedConnection link() {
         return connection.link();
     }
 
@@ -185,7 +192,8 @@ TrackedConnection link() {
     RunAbortedException transactionLost(Failure failure, Object when) {
         String dropped = watchdog.dropReason();
         if (dropped != null) {
-            return RunAbortedException.of(MessageText.of("The connection was lost ", when), new Failure("08006", 0, dropped));
+            return RunAbortedException.of(
+                    MessageText.of("The connection was lost ", when), new Failure("08006", 0, dropped));
         }
         return RunAbortedException.of(
                 MessageText.of(link().isBroken(failure) ? "The connection was lost " : "The transaction failed ", when),

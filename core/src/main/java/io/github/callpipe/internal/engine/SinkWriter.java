@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.BackgroundThreads;
 import io.github.callpipe.internal.input.RowLocations;
-import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.value.InputValueFormat;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.plan.result.OutputFields;
+import io.github.callpipe.internal.spool.Spool;
+import io.github.callpipe.internal.value.convert.InputValueFormat;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.util.Iterator;
@@ -49,7 +49,8 @@ public final class SinkWriter implements CommitParticipant {
 
     private @Nullable CompletableFuture<?> pendingWrite;
 
-    private SinkWriter(boolean isOutput, Sink sink, Function<UnitOfWork, Spool> spoolSelector, OutputFields outputFields) {
+    private SinkWriter(
+            boolean isOutput, Sink sink, Function<UnitOfWork, Spool> spoolSelector, OutputFields outputFields) {
         this.isOutput = isOutput;
         this.sink = sink;
         this.spoolSelector = spoolSelector;
@@ -68,7 +69,11 @@ public final class SinkWriter implements CommitParticipant {
                 .map(sink -> switch (sink.getKey()) {
                     case OUT -> ofOutput(sink.getValue(), output, rowLocations);
                     case REJECTS ->
-                        new SinkWriter(false, sink.getValue(), unit -> unit.rejects, RejectRowFormat.outputFields(input, inputValueFormat));
+                        new SinkWriter(
+                                false,
+                                sink.getValue(),
+                                unit -> unit.rejects,
+                                RejectRowFormat.outputFields(input, inputValueFormat));
                     default -> new SinkWriter(false, sink.getValue(), unit -> unit.noResult, () -> input);
                 })
                 .toList();
@@ -219,7 +224,8 @@ public final class SinkWriter implements CommitParticipant {
         prepared = false;
         deferredRows = null;
         return RunAbortedException.outputFailed("Cannot write to " + sink.name(), cause)
-                .addCaveat(MessageText.of("The results of ", range, " are missing from " + sink.name() + ", in whole or in part."));
+                .addCaveat(MessageText.of(
+                        "The results of ", range, " are missing from " + sink.name() + ", in whole or in part."));
     }
 
     /** Returns whether committed rows have failed to reach the sink. */

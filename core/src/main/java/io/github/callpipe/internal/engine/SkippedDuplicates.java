@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.connection.BackgroundThreads;
-import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.InputRange;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.time.Duration;
@@ -47,9 +47,11 @@ public final class SourceReader implements AutoCloseable {
         this.rows = rows;
         this.inputRange = job.range();
         this.requiresRows = job.errorIfEmpty();
-        RowChannel ahead = source.readsAhead() ? new RowChannel(source.isPipe() ? PIPE_BATCH_WAIT : FILE_BATCH_WAIT) : null;
+        RowChannel ahead =
+                source.readsAhead() ? new RowChannel(source.isPipe() ? PIPE_BATCH_WAIT : FILE_BATCH_WAIT) : null;
         this.channel = ahead;
-        this.readAheadThread = ahead == null ? null : BackgroundThreads.start("callpipe-input", () -> readAheadInto(ahead, ready));
+        this.readAheadThread =
+                ahead == null ? null : BackgroundThreads.start("callpipe-input", () -> readAheadInto(ahead, ready));
     }
 
     /** Returns the channel on which the rows arrive, or null if they are not read ahead. */
@@ -96,7 +98,8 @@ public final class SourceReader implements AutoCloseable {
         } catch (IOException e) {
             met = e;
         } catch (InterruptedException | RuntimeException | Error e) {
-            met = new IOException(e instanceof Error ? Words.describeUnexpected(e).replaceFirst("\\.$", "") : Words.messageOf(e), e);
+            met = new IOException(
+                    e instanceof Error ? Words.describeUnexpected(e).replaceFirst("\\.$", "") : Words.messageOf(e), e);
         } finally {
             try {
                 ahead.put(chunk, bytes, met == null ? rows.progress() : -1);

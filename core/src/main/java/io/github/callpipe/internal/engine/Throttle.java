@@ -1,9 +1,8 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.shared.Clock;
-
-import io.github.callpipe.internal.policy.RateLimit;
-import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.dialect.Clock;
+import io.github.callpipe.internal.engine.policy.RateLimit;
+import io.github.callpipe.internal.message.Setting;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
@@ -25,12 +24,12 @@ public final class Throttle {
     private final @Nullable PauseCondition pause;
     private final ReentrantLock pauseQueryLock = new ReentrantLock();
     private final Clock clock;
-private long lastQueryNanos;
+    private long lastQueryNanos;
     private volatile boolean paused;
 
     public Throttle(@Nullable Double rate, @Nullable PauseCondition pause, Clock clock) {
-this.clock = clock;
-this.lastQueryNanos = clock.nanoTime() - PAUSE_QUERY_INTERVAL_NANOS;
+        this.clock = clock;
+        this.lastQueryNanos = clock.nanoTime() - PAUSE_QUERY_INTERVAL_NANOS;
         this.rate = rate == null ? null : new RateLimit(rate);
         this.pause = pause;
     }

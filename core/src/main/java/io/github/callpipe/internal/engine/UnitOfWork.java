@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.engine.policy.ErrorRules;
 import io.github.callpipe.internal.job.RowNumberSet;
-import io.github.callpipe.internal.policy.ErrorRules;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.row.ScriptCounts;
-import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.plan.row.ScriptCounts;
+import io.github.callpipe.internal.plan.row.WorkRow;
+import io.github.callpipe.internal.spool.Spool;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -151,7 +151,10 @@ public final class UnitOfWork implements AutoCloseable {
 
     /** Returns the deferred rejects if they failed with the same error, and otherwise an empty list. */
     List<WorkRow> failureStreak(Failure failure) {
-        return !held.isEmpty() && ErrorRules.isSameError(requireNonNull(held.get(0).fault()), failure) ? held : List.of();
+        return !held.isEmpty()
+                        && ErrorRules.isSameError(requireNonNull(held.get(0).fault()), failure)
+                ? held
+                : List.of();
     }
 
     boolean reachesStreakLimit(Failure failure) {
@@ -175,7 +178,8 @@ public final class UnitOfWork implements AutoCloseable {
             if (failureStreak(failure).isEmpty()) {
                 releaseDeferredRejects();
             }
-            held = Stream.concat(held.stream(), Stream.of(row.withFault(failure))).toList();
+            held = Stream.concat(held.stream(), Stream.of(row.withFault(failure)))
+                    .toList();
         }
     }
 
@@ -304,13 +308,15 @@ public final class UnitOfWork implements AutoCloseable {
     private void reject(WorkRow row, Failure failure, @Nullable String file) {
         add(row);
         rejectedEntryCount++;
-        row.memberRows().forEach(line -> rejects.add(RejectRowFormat.toRejectRow(line, failure, options.wording(), file)));
+        row.memberRows()
+                .forEach(line -> rejects.add(RejectRowFormat.toRejectRow(line, failure, options.wording(), file)));
     }
 
     /** Passes the row number and the failure of each reject to the reader. */
     public void forEachReject(BiConsumer<Long, Failure> reader) {
-        rejects.forEach(
-                row -> reader.accept((Long) requireNonNull(row[options.inputFieldCount()]), RejectRowFormat.readFailure(row, options.inputFieldCount())));
+        rejects.forEach(row -> reader.accept(
+                (Long) requireNonNull(row[options.inputFieldCount()]),
+                RejectRowFormat.readFailure(row, options.inputFieldCount())));
     }
 
     public Stream<WorkRow> inputs() {

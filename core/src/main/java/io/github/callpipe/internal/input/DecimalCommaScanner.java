@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.FileBackedSource;
+import io.github.callpipe.internal.value.Numbers;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;

@@ -6,13 +6,11 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.BadFileException;
-import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.FileBackedSource;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.BadFileException;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -129,8 +127,8 @@ public final class MultiFileSource implements FileBackedSource {
         headers.forEach((file, fileHeader) ->
                 alike.computeIfAbsent(fileHeader, any -> new ArrayList<>()).add(file));
         Map<Set<String>, List<String>> gaps = new LinkedHashMap<>();
-        alike.forEach((fileHeader, names) ->
-                gaps.computeIfAbsent(missingFields(fileHeader), any -> new ArrayList<>()).addAll(names));
+        alike.forEach((fileHeader, names) -> gaps.computeIfAbsent(missingFields(fileHeader), any -> new ArrayList<>())
+                .addAll(names));
         return gaps;
     }
 
@@ -211,7 +209,8 @@ public final class MultiFileSource implements FileBackedSource {
                 Field first = fields.get(alike.get(0));
                 fields.set(
                         alike.get(0),
-                        new Field(first.name(), commonType(first.type(), field.type()), first.format(), first.origin()));
+                        new Field(
+                                first.name(), commonType(first.type(), field.type()), first.format(), first.origin()));
                 found.add(alike.get(0));
             } else {
                 found.add(fields.size());

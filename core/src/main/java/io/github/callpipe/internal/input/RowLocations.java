@@ -3,9 +3,8 @@ package io.github.callpipe.internal.input;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
-import io.github.callpipe.internal.shared.FileBackedSource;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.io.Source;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -89,7 +88,10 @@ public final class RowLocations {
      */
     public static RowLocations ofColumns(Predicate<String> hasDecimalCommas) {
         RowLocations rowLocations = new RowLocations(InputKind.PROGRAM, null);
-        rowLocations.add(new FileLocation("", 0, Set.of()), false, column -> hasDecimalCommas.test(column) ? Boolean.TRUE : null);
+        rowLocations.add(
+                new FileLocation("", 0, Set.of()),
+                false,
+                column -> hasDecimalCommas.test(column) ? Boolean.TRUE : null);
         return rowLocations;
     }
 
@@ -160,8 +162,6 @@ public final class RowLocations {
         return trackedFile == null ? null : trackedFile.place();
     }
 
-
-
     /** Returns the row's line in its file or its row on the sheet, or 0 if that is unknown. */
     public long line(long row) {
         TrackedFile trackedFile = file(row);
@@ -196,7 +196,9 @@ public final class RowLocations {
     public void overrideDecimalComma(long row, String column, boolean isExpected) {
         if (isUserInput() && fitsInBitSet(row)) {
             synchronized (decimalMarkOverrides) {
-                decimalMarkOverrides.computeIfAbsent(column, any -> new BitSet()).set(bit(row, isExpected));
+                decimalMarkOverrides
+                        .computeIfAbsent(column, any -> new BitSet())
+                        .set(bit(row, isExpected));
             }
         }
     }
@@ -232,7 +234,8 @@ public final class RowLocations {
             return rowReference.toString();
         }
         return first.equals(last)
-                ? Words.rows(rowReference.first() - first.rowsBefore(), rowReference.last() - first.rowsBefore()) + " of " + first.name()
+                ? Words.rows(rowReference.first() - first.rowsBefore(), rowReference.last() - first.rowsBefore())
+                        + " of " + first.name()
                 : describeRows(rowReference.first()) + " to " + describeRows(rowReference.last());
     }
 }

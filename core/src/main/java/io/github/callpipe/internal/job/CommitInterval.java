@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
 
 /**
  * How often a run commits.

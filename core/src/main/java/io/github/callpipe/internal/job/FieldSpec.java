@@ -2,9 +2,9 @@ package io.github.callpipe.internal.job;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

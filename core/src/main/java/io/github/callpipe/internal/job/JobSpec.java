@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.input.RowLocations;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.value.InputValueFormat;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.value.convert.InputValueFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,7 +45,16 @@ public record JobSpec(
 
     public JobSpec withInputPlaces(RowLocations rowLocations) {
         return new JobSpec(
-                steps, hooks, policy, range, errorIfEmpty, spelling.forInputFiles(rowLocations), outTable, groupByFields, oncePer, pace);
+                steps,
+                hooks,
+                policy,
+                range,
+                errorIfEmpty,
+                spelling.forInputFiles(rowLocations),
+                outTable,
+                groupByFields,
+                oncePer,
+                pace);
     }
 
     /**
@@ -77,7 +86,8 @@ public record JobSpec(
                 .filter(hooks::containsKey)
                 .map(hook -> Map.of(hook.word(), requireNonNull(hooks.get(hook))));
         Stream<Map<String, Object>> stored = Stream.ofNullable(outTable).map(table -> Map.of("out-table", table));
-        Stream<Map<String, Object>> grouped = groupByFields.isEmpty() ? Stream.empty() : Stream.of(Map.of("per", groupByFields));
+        Stream<Map<String, Object>> grouped =
+                groupByFields.isEmpty() ? Stream.empty() : Stream.of(Map.of("per", groupByFields));
         return Stream.of(steps.stream().map(NamedStep::toJobKeys), perRow, stored, grouped)
                 .flatMap(keys -> keys)
                 .toList();

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.job;
 
 import io.github.callpipe.catalog.Parameter.Direction;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.util.List;
 
 /** A parameter declared by hand. */

@@ -3,9 +3,9 @@ package io.github.callpipe.internal.job;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;

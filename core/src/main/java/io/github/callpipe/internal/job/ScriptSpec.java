@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +30,8 @@ public record ThrottleSettings(
                 Setting.PAUSE_WHILE,
                 " needs a query that returns true or false.");
         JobErrors.require(
-                reconnectTimeout == null || (!reconnectTimeout.isNegative() && reconnectTimeout.compareTo(RunPolicy.MAX_TIMEOUT) <= 0),
+                reconnectTimeout == null
+                        || (!reconnectTimeout.isNegative() && reconnectTimeout.compareTo(RunPolicy.MAX_TIMEOUT) <= 0),
                 Setting.RECONNECT,
                 " must be from 0 seconds to a year.");
     }

@@ -1,4 +1,4 @@
-/** Planning, without a database: which routine is meant, and where each argument comes from. */
+/** Puts the steps, conditions, hooks and output table of a job together, as all that is done to a row. */
 @NullMarked
 package io.github.callpipe.internal.plan;
 

@@ -18,7 +18,9 @@ public final class NumericPlaceholderFinder {
     };
 
     /** The result of these functions has the same type as all their arguments. */
-    private static final String[] TYPE_PRESERVING_FUNCTIONS = {"COALESCE", "IFNULL", "NVL", "NULLIF", "GREATEST", "LEAST"};
+    private static final String[] TYPE_PRESERVING_FUNCTIONS = {
+        "COALESCE", "IFNULL", "NVL", "NULLIF", "GREATEST", "LEAST"
+    };
 
     private static final String[] NUMERIC_FUNCTIONS = {
         "ABS", "ROUND", "FLOOR", "CEIL", "CEILING", "MOD", "POWER", "SIGN", "SQRT"
@@ -35,7 +37,8 @@ public final class NumericPlaceholderFinder {
     private final Set<Integer> numericPlaceholders;
     private final Set<Integer> found = new HashSet<>();
 
-    private NumericPlaceholderFinder(SqlTokens sqlTokens, Set<Integer> textPlaceholders, Set<Integer> numericPlaceholders) {
+    private NumericPlaceholderFinder(
+            SqlTokens sqlTokens, Set<Integer> textPlaceholders, Set<Integer> numericPlaceholders) {
         this.sqlTokens = sqlTokens;
         this.textPlaceholders = textPlaceholders;
         this.numericPlaceholders = numericPlaceholders;
@@ -62,13 +65,15 @@ public final class NumericPlaceholderFinder {
                 i <= to && depth < MAX_DEPTH;
                 i = (i < to && sqlTokens.at(i).is("(") ? Math.min(to - 1, sqlTokens.closingParenthesis(i)) : i) + 1) {
             boolean compares = i < to
-                    && (sqlTokens.at(i).isAny(COMPARISONS) || (between && sqlTokens.at(i).is("AND")));
+                    && (sqlTokens.at(i).isAny(COMPARISONS)
+                            || (between && sqlTokens.at(i).is("AND")));
             if (compares || i == to || sqlTokens.at(i).isAny(SEPARATORS)) {
                 if (start < i) {
                     compared.add(analyzeArithmetic(start, i, depth));
                 }
                 start = i + 1;
-                between = sqlTokens.at(i).is("BETWEEN") || (between && sqlTokens.at(i).is("SYMMETRIC"));
+                between = sqlTokens.at(i).is("BETWEEN")
+                        || (between && sqlTokens.at(i).is("SYMMETRIC"));
                 if (!compares) {
                     ExpressionTypeInfo all = unifyTypes(compared);
                     loose.add(compared.size() == 1 ? all : ExpressionTypeInfo.OTHER);
@@ -82,7 +87,9 @@ public final class NumericPlaceholderFinder {
     private ExpressionTypeInfo unifyTypes(List<ExpressionTypeInfo> values) {
         ExpressionTypeInfo all = new ExpressionTypeInfo(
                 values.stream().anyMatch(ExpressionTypeInfo::isNumber),
-                values.stream().flatMap(expressionTypeInfo -> expressionTypeInfo.placeholders().stream()).toList());
+                values.stream()
+                        .flatMap(expressionTypeInfo -> expressionTypeInfo.placeholders().stream())
+                        .toList());
         return all.isNumber() ? markAsNumber(all) : all;
     }
 
@@ -95,7 +102,9 @@ public final class NumericPlaceholderFinder {
     private ExpressionTypeInfo analyzeArithmetic(int from, int to, int depth) {
         List<ExpressionTypeInfo> terms = new ArrayList<>();
         int start = from;
-        for (int i = from; i <= to; i = (i < to && sqlTokens.at(i).is("(") ? Math.min(to - 1, sqlTokens.closingParenthesis(i)) : i) + 1) {
+        for (int i = from;
+                i <= to;
+                i = (i < to && sqlTokens.at(i).is("(") ? Math.min(to - 1, sqlTokens.closingParenthesis(i)) : i) + 1) {
             if (i == to || sqlTokens.at(i).isAny("+", "-", "*", "/", "%")) {
                 if (start < i) {
                     ExpressionTypeInfo term = analyzeTerm(start, i, depth);
@@ -114,7 +123,9 @@ public final class NumericPlaceholderFinder {
 
     private ExpressionTypeInfo analyzeTerm(int from, int to, int depth) {
         if (to - from == 2 && (textPlaceholders.contains(from) || numericPlaceholders.contains(from))) {
-            return textPlaceholders.contains(from) ? new ExpressionTypeInfo(false, List.of(from)) : new ExpressionTypeInfo(true, List.of());
+            return textPlaceholders.contains(from)
+                    ? new ExpressionTypeInfo(false, List.of(from))
+                    : new ExpressionTypeInfo(true, List.of());
         } else if (sqlTokens.slice(from, to).text().matches("(?i)(\\d+\\.?\\d*|\\.\\d+)(e\\d*)?")) {
             return new ExpressionTypeInfo(true, List.of());
         }

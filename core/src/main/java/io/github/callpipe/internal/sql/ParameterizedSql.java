@@ -43,7 +43,8 @@ public record ParameterizedSql(List<SqlFragment> fragments) {
      * @param isCount whether the placeholder is in a position that allows only an integer, as after LIMIT
      * @param tokenIndex the index of the placeholder's colon in the {@link SqlTokens}
      */
-    public record NamedPlaceholder(String name, boolean isCount, int tokenIndex, PlaceholderContext context) implements SqlFragment {}
+    public record NamedPlaceholder(String name, boolean isCount, int tokenIndex, PlaceholderContext context)
+            implements SqlFragment {}
 
     /** The body of a DO block, which is a string literal within the statement. */
     private record DoBlockFragment(ParameterizedSql code) implements SqlFragment {}
@@ -57,16 +58,22 @@ public record ParameterizedSql(List<SqlFragment> fragments) {
     }
 
     /** Returns each name that the statements surely use as a placeholder, once. */
-public static List<String> namesIn(List<SqlStatement> commands, Set<LexicalRule> syntax) {
-    return commands.stream().flatMap(command -> parse(command.text(), syntax, name -> false).placeholders().stream()).map(NamedPlaceholder::name).distinct().toList();
-}
+    public static List<String> namesIn(List<SqlStatement> commands, Set<LexicalRule> syntax) {
+        return commands.stream()
+                .flatMap(command -> parse(command.text(), syntax, name -> false).placeholders().stream())
+                .map(NamedPlaceholder::name)
+                .distinct()
+                .toList();
+    }
 
-private static ParameterizedSql parse(String sql, Set<LexicalRule> syntax, Predicate<String> isField, boolean inBlock) {
+    private static ParameterizedSql parse(
+            String sql, Set<LexicalRule> syntax, Predicate<String> isField, boolean inBlock) {
         List<SqlFragment> pieces = new ArrayList<>();
         SqlTokens sqlTokens = new SqlTokens(sql, syntax);
         PlaceholderContextAnalyzer places = new PlaceholderContextAnalyzer(sqlTokens);
         // Some databases prefix the variables of their own routines with a colon.
-        boolean hasVariables = sqlTokens.at(0).isAny("CREATE", "RECREATE", "ALTER") || sqlTokens.matchesAt(0, "EXECUTE", "BLOCK");
+        boolean hasVariables =
+                sqlTokens.at(0).isAny("CREATE", "RECREATE", "ALTER") || sqlTokens.matchesAt(0, "EXECUTE", "BLOCK");
         Deque<Boolean> subscripts = new ArrayDeque<>(List.of(false));
         int from = 0;
         for (int i = 0; i < sqlTokens.size(); i++) {
@@ -84,7 +91,8 @@ private static ParameterizedSql parse(String sql, Set<LexicalRule> syntax, Predi
                 boolean inSubscript = subscripts.getFirst();
                 boolean isSlice = inSubscript
                         && (inBlock
-                                || (endsValue(sqlTokens.at(i - 1)) && !sqlTokens.at(i - 1).isAny(KEYWORDS_BEFORE_VALUE)));
+                                || (endsValue(sqlTokens.at(i - 1))
+                                        && !sqlTokens.at(i - 1).isAny(KEYWORDS_BEFORE_VALUE)));
                 sqlFragment = isSlice || ((inSubscript || hasVariables) && !isField.test(name))
                         ? null
                         : new NamedPlaceholder(name, isCount(sqlTokens, i), i, places.contextOf(i));
@@ -95,7 +103,9 @@ private static ParameterizedSql parse(String sql, Set<LexicalRule> syntax, Predi
             if (sqlFragment != null) {
                 pieces.add(new TextFragment(sql.substring(from, sqlToken.start())));
                 pieces.add(sqlFragment);
-                from = sqlTokens.at(sqlFragment instanceof NamedPlaceholder ? i + 1 : i).end();
+                from = sqlTokens
+                        .at(sqlFragment instanceof NamedPlaceholder ? i + 1 : i)
+                        .end();
             }
         }
         pieces.add(new TextFragment(sql.substring(from)));
@@ -130,7 +140,8 @@ private static ParameterizedSql parse(String sql, Set<LexicalRule> syntax, Predi
         return sqlTokens.at(i - 1).isAny("LIMIT", "OFFSET", "FIRST", "NEXT", "SKIP", "TOP", "EXAMINED")
                 || (sqlTokens.at(i - 1).is(",") && sqlTokens.at(first).is("LIMIT"))
                 || (sqlTokens.at(i + 2).isAny("PRECEDING", "FOLLOWING")
-                        && IntStream.range(i - 7, i).anyMatch(at -> sqlTokens.at(at).is("ROWS")))
+                        && IntStream.range(i - 7, i)
+                                .anyMatch(at -> sqlTokens.at(at).is("ROWS")))
                 || (sqlTokens.at(i - 1).is("(") && sqlTokens.at(i - 2).isAny("TOP", "NTILE"));
     }
 
@@ -160,7 +171,8 @@ private static ParameterizedSql parse(String sql, Set<LexicalRule> syntax, Predi
      * Returns the statement's text before, between and after the given placeholders, which must be among
      * {@link #topLevelPlaceholders}. The other placeholders are replaced as by {@link #substitute}.
      */
-    public List<String> splitAt(List<NamedPlaceholder> cuts, Function<NamedPlaceholder, String> sql, UnaryOperator<String> quote) {
+    public List<String> splitAt(
+            List<NamedPlaceholder> cuts, Function<NamedPlaceholder, String> sql, UnaryOperator<String> quote) {
         Set<Integer> tokens = cuts.stream().map(NamedPlaceholder::tokenIndex).collect(Collectors.toSet());
         List<String> texts = new ArrayList<>();
         StringBuilder text = new StringBuilder();
@@ -178,7 +190,9 @@ private static ParameterizedSql parse(String sql, Set<LexicalRule> syntax, Predi
 
     /** Returns each fragment separately. A fragment is plain text, a placeholder, or the body of a block. */
     public List<ParameterizedSql> splitIntoFragments() {
-        return fragments.stream().map(sqlFragment -> new ParameterizedSql(List.of(sqlFragment))).toList();
+        return fragments.stream()
+                .map(sqlFragment -> new ParameterizedSql(List.of(sqlFragment)))
+                .toList();
     }
 
     public List<NamedPlaceholder> placeholders() {
@@ -204,7 +218,9 @@ private static ParameterizedSql parse(String sql, Set<LexicalRule> syntax, Predi
                         .append(
                                 sqlFragment instanceof NamedPlaceholder mark
                                         ? sql.apply(mark)
-                                        : quote.apply(((DoBlockFragment) sqlFragment).code().substitute(sql, quote)))
+                                        : quote.apply(((DoBlockFragment) sqlFragment)
+                                                .code()
+                                                .substitute(sql, quote)))
                         .append(' ');
             }
         }

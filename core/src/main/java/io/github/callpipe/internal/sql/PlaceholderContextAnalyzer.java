@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.sql;
 
-import io.github.callpipe.internal.shared.Temporals;
-import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.PlaceholderContext.SimpleContext;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.sql.PlaceholderContext.ReferencedTable;
+import io.github.callpipe.internal.sql.PlaceholderContext.SimpleContext;
+import io.github.callpipe.internal.value.Temporals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -118,7 +118,8 @@ public final class PlaceholderContextAnalyzer {
             open = closes && open >= 0 ? enclosingIndexes[open] : open;
             enclosingIndexes[i] = open;
             open = sqlTokens.at(i).is("(")
-                            || (sqlTokens.at(i).is("CASE") && !sqlTokens.at(i - 1).is("END"))
+                            || (sqlTokens.at(i).is("CASE")
+                                    && !sqlTokens.at(i - 1).is("END"))
                     ? i
                     : open;
         }
@@ -134,7 +135,8 @@ public final class PlaceholderContextAnalyzer {
         SqlToken before = sqlTokens.at(from - 1);
         SqlToken after = sqlTokens.at(to);
         if (sqlTokens.matchesAt(to, ":", ":")) {
-            return new PlaceholderContext.CastContext(sqlTokens.at(to + 2).text() + (sqlTokens.at(to + 3).is("[") ? "[]" : ""));
+            return new PlaceholderContext.CastContext(
+                    sqlTokens.at(to + 2).text() + (sqlTokens.at(to + 3).is("[") ? "[]" : ""));
         } else if (before.isAny("DATE", "TIMESTAMP")) {
             return new PlaceholderContext.CastContext(before.text());
         } else if (before.isAny(TEXT_OPERATORS)
@@ -147,7 +149,9 @@ public final class PlaceholderContextAnalyzer {
         } else if (before.isAny("+", "-") || after.isAny("+", "-")) {
             return new PlaceholderContext.IndirectContext(summandContext(from, to));
         } else if (before.is("(") && after.is("AS") && sqlTokens.at(from - 2).isAny("CAST", "TRY_CAST")) {
-            return new PlaceholderContext.CastContext(sqlTokens.slice(to + 1, sqlTokens.closingParenthesis(from - 1)).text());
+            return new PlaceholderContext.CastContext(sqlTokens
+                    .slice(to + 1, sqlTokens.closingParenthesis(from - 1))
+                    .text());
         } else if (sqlTokens.matchesAt(from - 2, "=", ">") || sqlTokens.matchesAt(from - 2, ":", "=")) {
             return SimpleContext.UNKNOWN;
         } else if (before.isAny("THEN", "ELSE")
@@ -169,7 +173,8 @@ public final class PlaceholderContextAnalyzer {
             return operandBefore(sqlTokens.at(between - 1).is("NOT") ? between - 1 : between, false);
         } else if ((before.isAny(TOKENS_BEFORE_VALUE) || before.is("=")) && after.isAny(PREDICATE_STARTS)) {
             int operand = to;
-            while (sqlTokens.at(operand).isAny(PREDICATE_STARTS) || sqlTokens.at(operand).is("(")) {
+            while (sqlTokens.at(operand).isAny(PREDICATE_STARTS)
+                    || sqlTokens.at(operand).is("(")) {
                 operand++;
             }
             return operandAt(operand);
@@ -185,7 +190,9 @@ public final class PlaceholderContextAnalyzer {
     }
 
     private static PlaceholderContext indirect(PlaceholderContext outer) {
-        return outer instanceof PlaceholderContext.IndirectContext || outer == SimpleContext.UNTYPED ? outer : new PlaceholderContext.IndirectContext(outer);
+        return outer instanceof PlaceholderContext.IndirectContext || outer == SimpleContext.UNTYPED
+                ? outer
+                : new PlaceholderContext.IndirectContext(outer);
     }
 
     /** A value that is added to a date is not itself a date. */
@@ -210,7 +217,8 @@ public final class PlaceholderContextAnalyzer {
      */
     private int findPrevious(int index, String... words) {
         for (int i = index - 1; i > enclosingIndexes[index] && !sqlTokens.at(i).is(";"); i--) {
-            if (enclosingIndexes[i] == enclosingIndexes[index] && sqlTokens.at(i).isAny(words)) {
+            if (enclosingIndexes[i] == enclosingIndexes[index]
+                    && sqlTokens.at(i).isAny(words)) {
                 return i;
             }
         }
@@ -223,7 +231,8 @@ public final class PlaceholderContextAnalyzer {
         while (sqlTokens.at(start - 1).is(".") && sqlTokens.at(start - 2).isName()) {
             start -= 2;
         }
-        if (sqlTokens.at(start - 1).isAny("@", ":", "|") || sqlTokens.at(start - 1).isAny(ARITHMETIC)) {
+        if (sqlTokens.at(start - 1).isAny("@", ":", "|")
+                || sqlTokens.at(start - 1).isAny(ARITHMETIC)) {
             return SimpleContext.UNKNOWN;
         }
         boolean isStored = mayAssign
@@ -245,7 +254,9 @@ public final class PlaceholderContextAnalyzer {
     private PlaceholderContext operand(int start, int end, boolean isStored) {
         SqlToken last = sqlTokens.at(end - 1);
         if (last.kind() == SqlToken.SqlTokenKind.STRING) {
-            return Temporals.parse(last.unquotedText()) == null ? SimpleContext.TEXT : new PlaceholderContext.IndirectContext(SimpleContext.DATE);
+            return Temporals.parse(last.unquotedText()) == null
+                    ? SimpleContext.TEXT
+                    : new PlaceholderContext.IndirectContext(SimpleContext.DATE);
         } else if (!last.isName()) {
             return SimpleContext.UNKNOWN;
         } else if (last.kind() == SqlToken.SqlTokenKind.WORD
@@ -254,7 +265,8 @@ public final class PlaceholderContextAnalyzer {
         }
         String qualifier = end - start > 1 ? Words.lower(sqlTokens.at(end - 3).unquotedText()) : null;
         List<ReferencedTable> tables = referencedTables(start, isStored).stream()
-                .filter(referencedTable -> qualifier == null || referencedTable.names().contains(qualifier))
+                .filter(referencedTable ->
+                        qualifier == null || referencedTable.names().contains(qualifier))
                 .toList();
         return new PlaceholderContext.ColumnContext(tables, last, isStored);
     }
@@ -275,8 +287,9 @@ public final class PlaceholderContextAnalyzer {
                     ? sqlTokens.at(findPrevious(
                             i, "FROM", "UPDATE", "USING", "SET", "WHERE", "SELECT", "BY", "RETURNING", "VALUES"))
                     : sqlTokens.at(i);
-            boolean namesTable =
-                    clause.is("UPDATE") || sqlTokens.at(i).is("INTO") || (!onlyTargets && clause.isAny("FROM", "USING"));
+            boolean namesTable = clause.is("UPDATE")
+                    || sqlTokens.at(i).is("INTO")
+                    || (!onlyTargets && clause.isAny("FROM", "USING"));
             if (namesTable && !sqlTokens.at(i + 1).is("SET")) {
                 Optional.ofNullable(tableAt(i + 1)).ifPresent(tables::add);
             }
@@ -301,7 +314,8 @@ public final class PlaceholderContextAnalyzer {
 
     private int commasBetween(int first, int index) {
         return (int) IntStream.range(first, index)
-                .filter(i -> enclosingIndexes[i] == enclosingIndexes[index] && sqlTokens.at(i).is(","))
+                .filter(i -> enclosingIndexes[i] == enclosingIndexes[index]
+                        && sqlTokens.at(i).is(","))
                 .count();
     }
 
@@ -311,7 +325,8 @@ public final class PlaceholderContextAnalyzer {
         int close = sqlTokens.closingParenthesis(open);
         int values = findPrevious(open, "VALUES", "VALUE", "SET", "UPDATE", "SELECT", "WHERE", "ON", "RETURNING");
         if (owner.isAny("VALUES", "VALUE", ",") && sqlTokens.at(values).isAny("VALUES", "VALUE")) {
-            return insertedValueContext(values, index, sqlTokens.listItemsAt(open).size());
+            return insertedValueContext(
+                    values, index, sqlTokens.listItemsAt(open).size());
         } else if (owner.is("IN")) {
             return operandBefore(sqlTokens.at(open - 2).is("NOT") ? open - 2 : open - 1, false);
         } else if (owner.is("CONVERT") && index == 0) {
@@ -333,7 +348,8 @@ public final class PlaceholderContextAnalyzer {
             while (sqlTokens.at(start - 1).is(".") && sqlTokens.at(start - 2).isName()) {
                 start -= 2;
             }
-            return new PlaceholderContext.ArgumentContext(sqlTokens.slice(start, open).text(), index);
+            return new PlaceholderContext.ArgumentContext(
+                    sqlTokens.slice(start, open).text(), index);
         }
         return sqlTokens.listItemsAt(open).size() == 1 ? contextOf(open, close + 1) : SimpleContext.UNKNOWN;
     }
@@ -377,7 +393,9 @@ public final class PlaceholderContextAnalyzer {
         List<SqlTokens> columns = sqlTokens.listItemsAt(open);
         return columns.size() == count && columns.get(index).isOneName()
                 ? new PlaceholderContext.ColumnContext(
-                        List.of(referencedTable), columns.get(index).at(columns.get(index).size() - 1), true)
+                        List.of(referencedTable),
+                        columns.get(index).at(columns.get(index).size() - 1),
+                        true)
                 : SimpleContext.UNKNOWN;
     }
 }

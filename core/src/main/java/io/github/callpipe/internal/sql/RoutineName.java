@@ -3,8 +3,8 @@ package io.github.callpipe.internal.sql;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.CallpipeException;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

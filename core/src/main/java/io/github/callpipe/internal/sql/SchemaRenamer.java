@@ -1,7 +1,6 @@
 package io.github.callpipe.internal.sql;
 
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -37,8 +36,11 @@ public final class SchemaRenamer {
                         && !sqlTokens.at(i - 1).is("DISTINCT")
                         && !sqlTokens.at(i - 3).isAny("EXTRACT", "SUBSTRING", "TRIM");
             }
-            String other =
-                    sqlToken.isName() && sqlTokens.at(i + 1).is(".") && !sqlTokens.at(i - 1).is(".") ? replacementFor(sqlToken, schemas) : null;
+            String other = sqlToken.isName()
+                            && sqlTokens.at(i + 1).is(".")
+                            && !sqlTokens.at(i - 1).is(".")
+                    ? replacementFor(sqlToken, schemas)
+                    : null;
             // If a table or alias has the same name as the schema, then stage.x is a column, unless the position
             // requires a table.
             boolean namesObject = sqlTokens.at(i - 1).isAny("JOIN", "CALL", "ONLY", "INTO", "UPDATE", "TABLE", ":")

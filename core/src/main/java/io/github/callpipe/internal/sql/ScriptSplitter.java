@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.sql;
 
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -43,7 +43,9 @@ public final class ScriptSplitter {
      */
     public static List<SqlStatement> split(String script, Set<LexicalRule> syntax) {
         ScriptSplitter scriptSplitter = new ScriptSplitter(script, syntax);
-        for (SqlToken sqlToken = scriptSplitter.sqlLexer.next(); sqlToken != null; sqlToken = scriptSplitter.sqlLexer.next()) {
+        for (SqlToken sqlToken = scriptSplitter.sqlLexer.next();
+                sqlToken != null;
+                sqlToken = scriptSplitter.sqlLexer.next()) {
             scriptSplitter.processToken(sqlToken);
             scriptSplitter.lastTokenEnd = sqlToken.end();
         }
@@ -53,27 +55,36 @@ public final class ScriptSplitter {
 
     private void processToken(SqlToken sqlToken) {
         if (sqlToken.kind() == SqlToken.SqlTokenKind.UNCLOSED) {
-            throw BadValueException.of("the " + (sqlToken.text().startsWith("/*") ? "comment" : "quote") + " that opens on line "
-                    + lineAt(sqlToken.start()) + " of the script is never closed");
+            throw BadValueException.of("the " + (sqlToken.text().startsWith("/*") ? "comment" : "quote")
+                    + " that opens on line " + lineAt(sqlToken.start()) + " of the script is never closed");
         } else if (sqlToken.kind() == SqlToken.SqlTokenKind.COMMENT) {
             // An optimizer hint, or a marker of an executable comment, belongs to the statement.
             if (script.startsWith("/*+", sqlToken.start())
-                    || (script.startsWith("*/", sqlToken.start()) || sqlToken.text().matches("/\\*M?!\\d*"))) {
+                    || (script.startsWith("*/", sqlToken.start())
+                            || sqlToken.text().matches("/\\*M?!\\d*"))) {
                 extendStatement(sqlToken);
             } else if (syntax.contains(LexicalRule.TERMINATOR_COMMENTS)) {
                 TERMINATOR.matcher(sqlToken.text()).results().forEach(found -> setDelimiter(found.group(1), sqlToken));
             }
         } else if (sqlToken.kind() == SqlToken.SqlTokenKind.DELIMITER && syntax.contains(LexicalRule.NO_SEMICOLONS)) {
             end = sqlToken.end();
-        } else if (sqlToken.kind() == SqlToken.SqlTokenKind.DELIMITER && !(delimiter.equals(";") && reader.isInsideBody())) {
+        } else if (sqlToken.kind() == SqlToken.SqlTokenKind.DELIMITER
+                && !(delimiter.equals(";") && reader.isInsideBody())) {
             finishStatement();
-        } else if (sqlToken.is("\\") && syntax.contains(LexicalRule.CLIENT_COMMANDS) && !script.startsWith("N", sqlToken.end())) {
+        } else if (sqlToken.is("\\")
+                && syntax.contains(LexicalRule.CLIENT_COMMANDS)
+                && !script.startsWith("N", sqlToken.end())) {
             processClientCommand(sqlToken);
         } else if (sqlToken.is("DELIMITER") && reader.isEmpty() && syntax.contains(LexicalRule.DELIMITER_LINES)) {
             setDelimiter(
-                    sqlLexer.consumeRestOfLine().strip().replaceFirst("\\s.*", "").replaceFirst("^(['\"`])(.+)\\1$", "$2"),
+                    sqlLexer.consumeRestOfLine()
+                            .strip()
+                            .replaceFirst("\\s.*", "")
+                            .replaceFirst("^(['\"`])(.+)\\1$", "$2"),
                     sqlToken);
-        } else if (sqlToken.is("/") && syntax.contains(LexicalRule.SLASH_LINES) && isAloneOnLine(sqlToken, BLANK_OR_COMMENT)) {
+        } else if (sqlToken.is("/")
+                && syntax.contains(LexicalRule.SLASH_LINES)
+                && isAloneOnLine(sqlToken, BLANK_OR_COMMENT)) {
             finishStatement();
         } else if (sqlToken.is("GO") && syntax.contains(LexicalRule.GO_LINES) && isAloneOnLine(sqlToken, AFTER_GO)) {
             processGoLine();
@@ -129,14 +140,15 @@ public final class ScriptSplitter {
         String command = "\\" + sqlLexer.consumeRestOfLine().replaceFirst("(?s)\\s.*", "");
         // These two commands are ignored. A dump has them only to protect the client from commands within the dump.
         if (!command.equals("\\restrict") && !command.equals("\\unrestrict")) {
-            throw BadValueException.of("line " + lineAt(backslash.start()) + " of the script has " + Words.quoted(command)
-                    + ", a command of the database's own client, which is not SQL");
+            throw BadValueException.of("line " + lineAt(backslash.start()) + " of the script has "
+                    + Words.quoted(command) + ", a command of the database's own client, which is not SQL");
         }
     }
 
     private void setDelimiter(String text, SqlToken at) {
         if (text.isEmpty() || text.length() > 16) {
-            throw BadValueException.of("line " + lineAt(at.start()) + " of the script sets no delimiter of 1 to 16 characters");
+            throw BadValueException.of(
+                    "line " + lineAt(at.start()) + " of the script sets no delimiter of 1 to 16 characters");
         }
         delimiter = text;
         sqlLexer.setDelimiter(text);
@@ -148,7 +160,8 @@ public final class ScriptSplitter {
             Matcher term = SET_TERM.matcher(command.text());
             if (syntax.contains(LexicalRule.SET_TERM) && term.matches()) {
                 setDelimiter(term.group(1), new SqlToken(SqlToken.SqlTokenKind.WORD, script, start, end));
-            } else if (command.startsWithAny("COPY") && (command.containsPhrase("STDIN") || command.containsPhrase("STDOUT"))) {
+            } else if (command.startsWithAny("COPY")
+                    && (command.containsPhrase("STDIN") || command.containsPhrase("STDOUT"))) {
                 throw BadValueException.of(
                         "line " + command.line()
                                 + " of the script has a COPY with the client, whose rows are not SQL; make the dump with pg_dump's --inserts");

@@ -32,7 +32,8 @@ public final class SqlInterpolator {
                 filled.append(sql, from, sqlToken.start()).append(fill(sqlToken, bodyNext, values, syntax));
                 from = sqlToken.end();
             }
-            bodyNext = sqlToken.kind() == SqlToken.SqlTokenKind.COMMENT ? bodyNext : sqlToken.isAny("DO", "AS", "plpgsql");
+            bodyNext =
+                    sqlToken.kind() == SqlToken.SqlTokenKind.COMMENT ? bodyNext : sqlToken.isAny("DO", "AS", "plpgsql");
         }
         return filled.append(sql, from, sql.length()).toString();
     }
@@ -42,8 +43,9 @@ public final class SqlInterpolator {
         String quote = text.substring(text.length() - 1);
         if (sqlToken.kind() == SqlToken.SqlTokenKind.STRING && quote.equals("$")) {
             String tag = text.substring(0, text.indexOf('$', 1) + 1);
-            String content =
-                    isBody ? fill(sqlToken.unquotedText(), values, syntax) : replace(sqlToken.unquotedText(), values, value -> value);
+            String content = isBody
+                    ? fill(sqlToken.unquotedText(), values, syntax)
+                    : replace(sqlToken.unquotedText(), values, value -> value);
             // A value must not end the string, so the tag is replaced by a tag that the content does not contain.
             String free = tag;
             for (int n = 0; (content + free).indexOf(free) < content.length() || free.indexOf(VALUE_MARKER) >= 0; n++) {
@@ -51,7 +53,9 @@ public final class SqlInterpolator {
             }
             return free + content + free;
         }
-        if (sqlToken.kind() == SqlToken.SqlTokenKind.STRING && syntax.contains(LexicalRule.Q_STRINGS) && text.matches("(?is)n?q'.*")) {
+        if (sqlToken.kind() == SqlToken.SqlTokenKind.STRING
+                && syntax.contains(LexicalRule.Q_STRINGS)
+                && text.matches("(?is)n?q'.*")) {
             // A value might contain the closing delimiter, so the string is rewritten as an ordinary string literal.
             int open = text.indexOf('\'');
             String content = replace(text.substring(open + 2, text.length() - 2), values, value -> value);
@@ -68,7 +72,8 @@ public final class SqlInterpolator {
     }
 
     private static String replace(String text, Iterator<String> values, UnaryOperator<String> escape) {
-        return VALUE_MARKER_PATTERN.matcher(text)
+        return VALUE_MARKER_PATTERN
+                .matcher(text)
                 .replaceAll(slot -> Matcher.quoteReplacement(values.hasNext() ? escape.apply(values.next()) : ""));
     }
 }

@@ -92,7 +92,9 @@ public final class SqlLexer {
             return scanQuoted(SqlToken.SqlTokenKind.QUOTED_NAME, false);
         }
         int national = c == 'n' || c == 'N' ? 1 : 0;
-        if (has(LexicalRule.Q_STRINGS) && (peek(national) == 'q' || peek(national) == 'Q') && peek(national + 1) == '\'') {
+        if (has(LexicalRule.Q_STRINGS)
+                && (peek(national) == 'q' || peek(national) == 'Q')
+                && peek(national + 1) == '\'') {
             return scanQString(national + 2);
         }
         if (has(LexicalRule.HASH_COMMENTS)

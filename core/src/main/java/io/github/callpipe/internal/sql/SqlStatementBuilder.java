@@ -66,7 +66,8 @@ final class SqlStatementBuilder {
         if (sqlToken.kind() == SqlToken.SqlTokenKind.WORD) {
             findVerb(sqlToken, first);
             // SELECT INTO returns no rows.
-            sqlVerb = sqlVerb == SqlVerb.SELECT && parenthesisDepth == 0 && sqlToken.is("INTO") ? SqlVerb.OTHER : sqlVerb;
+            sqlVerb =
+                    sqlVerb == SqlVerb.SELECT && parenthesisDepth == 0 && sqlToken.is("INTO") ? SqlVerb.OTHER : sqlVerb;
             trackBlockDepth(sqlToken, first);
         }
         appendToOutline(sqlToken, first);
@@ -129,7 +130,8 @@ final class SqlStatementBuilder {
         if (inValues
                 && (isValue
                         || sqlToken.isAny("NULL", "TRUE", "FALSE")
-                        || (sqlToken.kind() == SqlToken.SqlTokenKind.SYMBOL && !(afterName && sqlToken.isAny("(", "."))))) {
+                        || (sqlToken.kind() == SqlToken.SqlTokenKind.SYMBOL
+                                && !(afterName && sqlToken.isAny("(", "."))))) {
             return;
         }
         inValues |= sqlToken.is("VALUES") && sqlVerb != SqlVerb.SELECT && sqlVerb != SqlVerb.OTHER;

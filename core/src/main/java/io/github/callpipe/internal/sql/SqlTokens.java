@@ -23,7 +23,8 @@ public final class SqlTokens {
 
     /** Returns the tokens from index {@code from}, inclusive, to index {@code to}, exclusive. */
     public SqlTokens slice(int from, int to) {
-        return new SqlTokens(tokens.subList(Math.min(from, size()), Math.max(Math.min(from, size()), Math.min(to, size()))));
+        return new SqlTokens(
+                tokens.subList(Math.min(from, size()), Math.max(Math.min(from, size()), Math.min(to, size()))));
     }
 
     /**

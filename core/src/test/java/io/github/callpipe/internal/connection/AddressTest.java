@@ -2,7 +2,7 @@ package io.github.callpipe.internal.connection;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.message.Secrets;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -45,11 +45,14 @@ class NumberMarksTest {
                 "NOT :a < 3 | a"
             })
     void textBesideANumberIsANumber(String condition, String expected) {
-        List<ParameterizedSql.NamedPlaceholder> marks = ParameterizedSql.parse(condition, Set.of(), name -> true).placeholders();
+        List<ParameterizedSql.NamedPlaceholder> marks =
+                ParameterizedSql.parse(condition, Set.of(), name -> true).placeholders();
         Map<Boolean, Set<Integer>> tokens = marks.stream()
                 .collect(Collectors.partitioningBy(
-                        mark -> mark.name().equals("n"), Collectors.mapping(ParameterizedSql.NamedPlaceholder::tokenIndex, Collectors.toSet())));
-        Set<Integer> found = NumericPlaceholderFinder.find(new SqlTokens(condition, Set.of()), tokens.get(false), tokens.get(true));
+                        mark -> mark.name().equals("n"),
+                        Collectors.mapping(ParameterizedSql.NamedPlaceholder::tokenIndex, Collectors.toSet())));
+        Set<Integer> found =
+                NumericPlaceholderFinder.find(new SqlTokens(condition, Set.of()), tokens.get(false), tokens.get(true));
         assertThat(marks.stream()
                         .filter(mark -> found.contains(mark.tokenIndex()))
                         .map(ParameterizedSql.NamedPlaceholder::name)

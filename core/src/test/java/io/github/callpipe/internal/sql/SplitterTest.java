@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.value.BadValueException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +31,8 @@ class SplitterTest {
             LexicalRule.EXECUTABLE_COMMENTS,
             LexicalRule.CLIENT_COMMANDS,
             LexicalRule.DELIMITER_LINES);
-    private static final Set<LexicalRule> OTHERS = Set.of(LexicalRule.SET_TERM, LexicalRule.SLASH_LINES, LexicalRule.GO_LINES);
+    private static final Set<LexicalRule> OTHERS =
+            Set.of(LexicalRule.SET_TERM, LexicalRule.SLASH_LINES, LexicalRule.GO_LINES);
     private static final String[] NOISE = {
         ";",
         "'",
@@ -63,7 +64,9 @@ class SplitterTest {
     };
 
     private static List<String> texts(String script, Set<LexicalRule> syntax) {
-        return ScriptSplitter.split(script, syntax).stream().map(SqlStatement::text).toList();
+        return ScriptSplitter.split(script, syntax).stream()
+                .map(SqlStatement::text)
+                .toList();
     }
 
     private static String noise(Random random, int most) {
@@ -204,7 +207,8 @@ class SplitterTest {
 
     @Test
     void onlyMarksOutsideQuotesAndCastsAreBound() {
-        assertThat(ParameterizedSql.parse("SELECT :a::text, ':b', x[1:n], :\"Net Amount\", @v := 1 -- :c", POSTGRES, name -> true)
+        assertThat(ParameterizedSql.parse(
+                                "SELECT :a::text, ':b', x[1:n], :\"Net Amount\", @v := 1 -- :c", POSTGRES, name -> true)
                         .placeholders())
                 .extracting(ParameterizedSql.NamedPlaceholder::name)
                 .containsExactly("a", "Net Amount");
@@ -236,12 +240,15 @@ class SplitterTest {
     @Test
     void aTemplatesValueStaysInsideItsQuotes() {
         List<String> values = Collections.nCopies(9, "a'\\\"$$\n*/");
-        String slots = "DO $$ BEGIN f('?'); END $$; f('?', E'?', \"?\", $$?$$) -- ?".replace('?', SqlInterpolator.VALUE_MARKER);
+        String slots = "DO $$ BEGIN f('?'); END $$; f('?', E'?', \"?\", $$?$$) -- ?"
+                .replace('?', SqlInterpolator.VALUE_MARKER);
         assertThat(SqlInterpolator.fill(slots, values.iterator(), POSTGRES))
                 .isEqualTo(
                         "DO $v0$ BEGIN f('a''\\\"$$\n*/'); END $v0$; f('a''\\\"$$\n*/', E'a''\\\\\"$$\n*/', \"a'\\\"\"$$\n*/\", $v0$a'\\\"$$\n*/$v0$) -- a'\\\"$$   ");
         assertThat(SqlInterpolator.fill(
-                        "f('" + SqlInterpolator.VALUE_MARKER + "')", List.of("\\'").iterator(), MARIADB))
+                        "f('" + SqlInterpolator.VALUE_MARKER + "')",
+                        List.of("\\'").iterator(),
+                        MARIADB))
                 .isEqualTo("f('\\\\''')");
     }
 

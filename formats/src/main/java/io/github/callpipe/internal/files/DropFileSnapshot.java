@@ -2,8 +2,8 @@ package io.github.callpipe.internal.files;
 
 import io.github.callpipe.internal.formats.FileFormat;
 import io.github.callpipe.internal.formats.InputFile;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -92,7 +92,9 @@ public record DropFileSnapshot(Path path, long size, FileTime lastModified) {
         try (InputStream in = Files.newInputStream(path)) {
             in.skipNBytes(Math.max(0, size - TAIL_BYTES));
             String tail = new String(in.readNBytes((int) Math.min(size, TAIL_BYTES)), StandardCharsets.ISO_8859_1);
-            return !(fileFormat == FileFormat.JSON ? ARRAY_END : LINE_END).matcher(tail).find();
+            return !(fileFormat == FileFormat.JSON ? ARRAY_END : LINE_END)
+                    .matcher(tail)
+                    .find();
         } catch (IOException e) {
             // The error is reported when the file is opened as input.
             return false;

@@ -7,13 +7,13 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.formats.FileFormat;
 import io.github.callpipe.internal.formats.OutputGrouping;
 import io.github.callpipe.internal.formats.WriteOptions;
-import io.github.callpipe.internal.shared.BadFileException;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.TextFormat;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.BadFileException;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.spool.Spool;
+import io.github.callpipe.internal.value.TextFormat;
+import io.github.callpipe.internal.value.ValueText;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -67,7 +67,8 @@ final class FilePerGroupSink implements Sink {
                 .toAbsolutePath()
                 .getParent();
         if (folder != null && Files.exists(folder) && !(Files.isDirectory(folder) && Files.isWritable(folder))) {
-            throw JobErrors.refused("Cannot write " + template + ": " + folder + " is no folder that may be written to.");
+            throw JobErrors.refused(
+                    "Cannot write " + template + ": " + folder + " is no folder that may be written to.");
         }
     }
 
@@ -78,7 +79,8 @@ final class FilePerGroupSink implements Sink {
 
     @Override
     public void check(List<Field> known) {
-        FIELD_PLACEHOLDER.matcher(template)
+        FIELD_PLACEHOLDER
+                .matcher(template)
                 .results()
                 .map(found -> found.group(1))
                 .filter(name -> !Field.names(known).contains(name))
@@ -134,7 +136,8 @@ final class FilePerGroupSink implements Sink {
                     throw new IOException("a second group would go to " + path + ", and "
                             + writeOptions.format().lowerCaseName() + " cannot be added to");
                 }
-                FileSinks.stream(template, OutputStream.nullOutputStream(), writeOptions).prepare(fields, group);
+                FileSinks.stream(template, OutputStream.nullOutputStream(), writeOptions)
+                        .prepare(fields, group);
             }
             if (!written.contains(path)
                     && (Files.isDirectory(path)

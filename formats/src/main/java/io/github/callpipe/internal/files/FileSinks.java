@@ -1,16 +1,16 @@
 package io.github.callpipe.internal.files;
 
-import io.github.callpipe.internal.formats.FileSink;
 import io.github.callpipe.internal.formats.FileFormat;
-import io.github.callpipe.internal.formats.OutputGrouping;
+import io.github.callpipe.internal.formats.FileSink;
 import io.github.callpipe.internal.formats.LockedFile;
+import io.github.callpipe.internal.formats.OutputGrouping;
 import io.github.callpipe.internal.formats.StreamSink;
 import io.github.callpipe.internal.formats.WriteOptions;
 import io.github.callpipe.internal.formats.parquet.ParquetSink;
 import io.github.callpipe.internal.formats.xlsx.XlsxSink;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.io.Sink;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -46,11 +46,13 @@ public final class FileSinks {
             throw JobErrors.refused("Cannot write " + path + ": end its name with ."
                     + writeOptions.format().lowerCaseName() + ".");
         }
-        if (!writeOptions.format().isText() && writeOptions.append() && path.toFile().length() > 0) {
+        if (!writeOptions.format().isText()
+                && writeOptions.append()
+                && path.toFile().length() > 0) {
             throw JobErrors.refused(
                     Setting.APPEND,
-                    " cannot add to " + path + ", which is " + writeOptions.format().lowerCaseName()
-                            + ". Write the rest to another file.");
+                    " cannot add to " + path + ", which is "
+                            + writeOptions.format().lowerCaseName() + ". Write the rest to another file.");
         }
         return writeOptions.format().isText() && !isStream(path)
                 ? new FileSink(path, writeOptions)

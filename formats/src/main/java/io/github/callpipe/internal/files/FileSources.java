@@ -14,10 +14,10 @@ import io.github.callpipe.internal.formats.ReadOptions;
 import io.github.callpipe.internal.formats.TextInput;
 import io.github.callpipe.internal.formats.parquet.ParquetSource;
 import io.github.callpipe.internal.formats.xlsx.XlsxSource;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.FileBackedSource;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.input.FileBackedSource;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Notes;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.InputStream;
@@ -47,7 +47,8 @@ public final class FileSources {
                             + Path.of("").toAbsolutePath() + ".");
         }
         return withReopenSupport(
-                openOrRefuse(file.name(), () -> open(file, readOptions, notes)), () -> file(file, readOptions, Notes.NONE));
+                openOrRefuse(file.name(), () -> open(file, readOptions, notes)),
+                () -> file(file, readOptions, Notes.NONE));
     }
 
     /**
@@ -60,7 +61,10 @@ public final class FileSources {
                 openOrRefuse(
                         name,
                         () -> text(
-                                TextInput.of(bytes, readOptions.encoding()), textFormat(readOptions.format()), readOptions, notes)),
+                                TextInput.of(bytes, readOptions.encoding()),
+                                textFormat(readOptions.format()),
+                                readOptions,
+                                notes)),
                 () -> bytes(bytes, name, readOptions, Notes.NONE));
     }
 
@@ -93,7 +97,8 @@ public final class FileSources {
     private static FileBackedSource open(InputFile file, ReadOptions readOptions, Notes notes) throws IOException {
         FileFormat named = FileFormat.fromFileName(file.contentName());
         FileFormat fileFormat = requireNonNullElse(readOptions.format(), requireNonNullElse(named, FileFormat.CSV));
-        FileBackedSource rejects = named == null || named == fileFormat || !file.isRegular() ? null : openIfRejectsFile(file, named);
+        FileBackedSource rejects =
+                named == null || named == fileFormat || !file.isRegular() ? null : openIfRejectsFile(file, named);
         return rejects != null ? rejects : open(file, fileFormat, readOptions, notes);
     }
 
@@ -115,13 +120,14 @@ public final class FileSources {
         return null;
     }
 
-    private static FileBackedSource open(InputFile file, FileFormat fileFormat, ReadOptions readOptions, Notes notes) throws IOException {
+    private static FileBackedSource open(InputFile file, FileFormat fileFormat, ReadOptions readOptions, Notes notes)
+            throws IOException {
         if (fileFormat.isText() || !file.isRegular()) {
             FileFormat ofText = textFormat(fileFormat);
             return text(TextInput.of(file, readOptions.encoding()), ofText, readOptions, notes);
         }
-        return file.openByPath(
-                path -> fileFormat == FileFormat.XLSX ? XlsxSource.open(path, readOptions, notes) : new ParquetSource(path));
+        return file.openByPath(path ->
+                fileFormat == FileFormat.XLSX ? XlsxSource.open(path, readOptions, notes) : new ParquetSource(path));
     }
 
     /**
@@ -130,7 +136,9 @@ public final class FileSources {
      */
     public static List<String> sheets(InputFile file) {
         try {
-            return FileFormat.fromFileName(file.contentName()) == FileFormat.XLSX ? file.openByPath(XlsxSource::sheets) : List.of();
+            return FileFormat.fromFileName(file.contentName()) == FileFormat.XLSX
+                    ? file.openByPath(XlsxSource::sheets)
+                    : List.of();
         } catch (IOException e) {
             return List.of();
         }
@@ -138,13 +146,14 @@ public final class FileSources {
 
     private static FileFormat textFormat(@Nullable FileFormat fileFormat) throws IOException {
         if (fileFormat != null && !fileFormat.isText()) {
-            throw new IOException(
-                    fileFormat.lowerCaseName() + " is read from its end, so it must be one file, not a pipe or a folder");
+            throw new IOException(fileFormat.lowerCaseName()
+                    + " is read from its end, so it must be one file, not a pipe or a folder");
         }
         return requireNonNullElse(fileFormat, FileFormat.CSV);
     }
 
-    private static FileBackedSource text(TextInput text, FileFormat fileFormat, ReadOptions readOptions, Notes notes) throws IOException {
+    private static FileBackedSource text(TextInput text, FileFormat fileFormat, ReadOptions readOptions, Notes notes)
+            throws IOException {
         try {
             return switch (fileFormat) {
                 case JSON -> JsonSource.of(text, JsonArrayReader::new);

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.formats;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.BadFileException;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.message.BadFileException;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.value.BadValueException;
 import io.github.callpipe.io.Sink;
 import java.io.BufferedOutputStream;
 import java.io.IOException;

@@ -9,9 +9,9 @@ import de.siegmar.fastcsv.writer.QuoteStrategies;
 import de.siegmar.fastcsv.writer.QuoteStrategy;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.formats.table.TableLine;
-import io.github.callpipe.internal.shared.TextFormat;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.TextFormat;
+import io.github.callpipe.internal.value.ValueText;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.Writer;
@@ -57,7 +57,9 @@ final class CsvEncoder implements RowTextEncoder {
         if (existingContent != null && !writeOptions.style().contains(CsvStyle.NO_HEADER)) {
             try (TextInput text = existingContent.read()) {
                 TableLine header = new CsvLineReader(
-                                text, new CsvDialect(writeOptions.delimiterOrDefault(), writeOptions.quote(), null), false)
+                                text,
+                                new CsvDialect(writeOptions.delimiterOrDefault(), writeOptions.quote(), null),
+                                false)
                         .next();
                 existingColumns = header == null
                         ? null
@@ -77,7 +79,8 @@ final class CsvEncoder implements RowTextEncoder {
                 requireWritable(field.name(), field);
             }
             try (CsvRecordWriter header = records(out)) {
-                header.write(Field.names(fields).stream().map(this::escapeFormula).toArray(String[]::new));
+                header.write(
+                        Field.names(fields).stream().map(this::escapeFormula).toArray(String[]::new));
             }
         }
     }
@@ -92,7 +95,8 @@ final class CsvEncoder implements RowTextEncoder {
         if (fields.isEmpty()) {
             return;
         }
-        List<String> names = Field.names(fields).stream().map(this::escapeFormula).toList();
+        List<String> names =
+                Field.names(fields).stream().map(this::escapeFormula).toList();
         int[] places = existingColumns == null
                 ? IntStream.range(0, names.size()).toArray()
                 : names.stream().mapToInt(existingColumns::indexOf).toArray();
@@ -105,7 +109,8 @@ final class CsvEncoder implements RowTextEncoder {
             for (@Nullable Object[] row : rows) {
                 for (int i = 0; i < places.length; i++) {
                     Object value = formats[i].apply(row[i]);
-                    cells[places[i]] = value == null ? null : escapeFormula(requireWritable(ValueText.of(value), fields.get(i)));
+                    cells[places[i]] =
+                            value == null ? null : escapeFormula(requireWritable(ValueText.of(value), fields.get(i)));
                 }
                 csv.write(cells);
             }

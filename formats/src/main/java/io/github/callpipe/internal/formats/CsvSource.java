@@ -3,16 +3,16 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.formats.table.TableHeader;
 import io.github.callpipe.internal.formats.table.HeaderPlausibilityCheck;
+import io.github.callpipe.internal.formats.table.TableHeader;
+import io.github.callpipe.internal.formats.table.TableLayout;
 import io.github.callpipe.internal.formats.table.TableLine;
 import io.github.callpipe.internal.formats.table.TableLineReader;
-import io.github.callpipe.internal.formats.table.TableLayout;
 import io.github.callpipe.internal.formats.table.TableRowReader;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.FileBackedSource;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.input.FileBackedSource;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.Numbers;
 import io.github.callpipe.io.InputRow;
 import java.io.IOException;
 import java.io.StringReader;
@@ -72,8 +72,11 @@ public final class CsvSource implements FileBackedSource {
         String wholeLines = text.isAllInHead()
                 ? head
                 : head.substring(0, Math.max(head.lastIndexOf('\n'), head.lastIndexOf('\r')) + 1);
-        DialectGuess dialectGuess = given.delimiter() != null ? guess(wholeLines, given, layout) : detectDelimiter(wholeLines, given, layout);
-        if (dialectGuess.header().width() == 0 && !head.replaceAll("[,;|\"\\x1a]", "").isBlank()) {
+        DialectGuess dialectGuess = given.delimiter() != null
+                ? guess(wholeLines, given, layout)
+                : detectDelimiter(wholeLines, given, layout);
+        if (dialectGuess.header().width() == 0
+                && !head.replaceAll("[,;|\"\\x1a]", "").isBlank()) {
             throw requireNonNullElseGet(
                     dialectGuess.sampleError(),
                     () -> new IOException("its header does not end within " + Words.count(head.length(), "character")));
@@ -84,11 +87,18 @@ public final class CsvSource implements FileBackedSource {
             notes.accept("A space follows each delimiter, in the header too, and is taken to be part of it.");
         }
         this.lines = lines(text, dialectGuess.dialect(), spaced, hasSep);
-        TableLineReader.TableLineReopener again = text.isPipe() ? null : () -> lines(text.reopen(), dialectGuess.dialect(), spaced, hasSep);
+        TableLineReader.TableLineReopener again =
+                text.isPipe() ? null : () -> lines(text.reopen(), dialectGuess.dialect(), spaced, hasSep);
         TableHeader tableHeader = again == null ? dialectGuess.header() : withLateColumns(dialectGuess.header(), again);
         this.dialectGuess = dialectGuess;
         this.fields = tableHeader.fields();
-        this.rows = new TableRowReader(lines, again, tableHeader, layout, tableLine -> CsvLineReader.toCsvText(tableLine, dialectGuess.dialect()), notes);
+        this.rows = new TableRowReader(
+                lines,
+                again,
+                tableHeader,
+                layout,
+                tableLine -> CsvLineReader.toCsvText(tableLine, dialectGuess.dialect()),
+                notes);
     }
 
     /**
@@ -137,7 +147,8 @@ public final class CsvSource implements FileBackedSource {
     /** Returns whether a space follows each delimiter, as in the hand-typed "id, name". */
     private static boolean hasSpaceAfterDelimiters(DialectGuess dialectGuess) {
         List<List<Boolean>> lines = dialectGuess.sample().stream()
-                .filter(tableLine -> tableLine.number() >= dialectGuess.header().lastLineNumber() && tableLine.width() > 1)
+                .filter(tableLine ->
+                        tableLine.number() >= dialectGuess.header().lastLineNumber() && tableLine.width() > 1)
                 .map(tableLine -> Stream.of(tableLine.cells())
                         .skip(1)
                         .filter(Objects::nonNull)
@@ -153,14 +164,18 @@ public final class CsvSource implements FileBackedSource {
                                 .anyMatch(cell -> cell instanceof String text && text.startsWith(" \"")));
     }
 
-    private static DialectGuess detectDelimiter(String head, CsvDialect dialect, TableLayout layout) throws IOException {
+    private static DialectGuess detectDelimiter(String head, CsvDialect dialect, TableLayout layout)
+            throws IOException {
         Comparator<DialectGuess> better = Comparator.<DialectGuess>comparingDouble(
                         dialectGuess -> dialectGuess.header().matchingRowFraction())
                 .thenComparingInt(dialectGuess -> dialectGuess.header().width());
         DialectGuess best = null;
         for (char delimiter : DELIMITERS) {
-            DialectGuess dialectGuess = head.indexOf(delimiter) < 0 ? null : guess(head, dialect.withDelimiter(delimiter), layout);
-            if (dialectGuess != null && dialectGuess.header().hasSeveralCells() && (best == null || better.compare(dialectGuess, best) > 0)) {
+            DialectGuess dialectGuess =
+                    head.indexOf(delimiter) < 0 ? null : guess(head, dialect.withDelimiter(delimiter), layout);
+            if (dialectGuess != null
+                    && dialectGuess.header().hasSeveralCells()
+                    && (best == null || better.compare(dialectGuess, best) > 0)) {
                 best = dialectGuess;
             }
         }
@@ -171,13 +186,16 @@ public final class CsvSource implements FileBackedSource {
         List<TableLine> sample = new ArrayList<>();
         CsvLineReader first = new CsvLineReader(new StringReader(head), dialect, false);
         try {
-            for (TableLine tableLine = first.next(); tableLine != null && sample.size() < layout.sampleLines(); tableLine = first.next()) {
+            for (TableLine tableLine = first.next();
+                    tableLine != null && sample.size() < layout.sampleLines();
+                    tableLine = first.next()) {
                 sample.add(tableLine);
             }
         } catch (IOException e) {
             // With a wrong delimiter, quotes appear misplaced. With the right delimiter, the error is reported when its
             // row is reached.
-            return new DialectGuess(dialect, sample.isEmpty() ? TableHeader.NONE : TableHeader.find(sample, layout), sample, e);
+            return new DialectGuess(
+                    dialect, sample.isEmpty() ? TableHeader.NONE : TableHeader.find(sample, layout), sample, e);
         }
         return new DialectGuess(dialect, TableHeader.find(sample, layout), sample, null);
     }

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.util.stream.Stream;
 
 /** An option that makes CSV output differ from the default. */

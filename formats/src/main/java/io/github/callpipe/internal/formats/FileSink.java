@@ -3,9 +3,9 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.BadFileException;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.message.BadFileException;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -37,7 +37,9 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         this.path = path;
         this.locked = new LockedFile(path);
         this.writeOptions = writeOptions;
-        if (writeOptions.append() && writeOptions.format() == FileFormat.JSON && FileFormat.isGzipped(path.toString())) {
+        if (writeOptions.append()
+                && writeOptions.format() == FileFormat.JSON
+                && FileFormat.isGzipped(path.toString())) {
             throw JobErrors.refused(
                     Setting.APPEND,
                     " cannot add to the zipped JSON array " + path
@@ -96,7 +98,8 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     @Override
     public boolean hasRowsAfter(String mark) throws IOException {
         return writeOptions.append()
-                && locked.channel().size() > lengthAt(mark) + (writeOptions.format() == FileFormat.JSON ? "\n]\n".length() : 0);
+                && locked.channel().size()
+                        > lengthAt(mark) + (writeOptions.format() == FileFormat.JSON ? "\n]\n".length() : 0);
     }
 
     private static long lengthAt(String mark) {
@@ -174,7 +177,8 @@ public final class FileSink extends TextSink implements Sink.Resumable {
      */
     private void syncFolder() throws IOException {
         if (path.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-            try (FileChannel folder = FileChannel.open(requireNonNull(withRealParent(path).getParent()))) {
+            try (FileChannel folder =
+                    FileChannel.open(requireNonNull(withRealParent(path).getParent()))) {
                 folder.force(true);
             }
         }

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.io.FileInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -169,7 +169,8 @@ public record InputFile(String name, @Nullable Path path, long length, ByteStrea
                     zip.close();
                 }
             };
-            return new OpenedContent(content, () -> Math.min(1, (double) counted.getCount() / Math.max(1, entry.getSize())));
+            return new OpenedContent(
+                    content, () -> Math.min(1, (double) counted.getCount() / Math.max(1, entry.getSize())));
         } catch (IOException e) {
             zip.close();
             throw e;

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.JsonText;
 import java.io.FilterReader;
 import java.io.IOException;
 import java.io.Reader;

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.formats;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.TextFormat;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.TextFormat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;

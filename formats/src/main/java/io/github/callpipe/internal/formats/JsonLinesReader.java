@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.JsonText;
 import java.io.BufferedReader;
 import java.io.FilterReader;
 import java.io.IOException;
@@ -20,8 +20,8 @@ public final class JsonLinesReader implements JsonSource.JsonItemReader {
             @Override
             public int read(char[] buffer, int offset, int length) throws IOException {
                 if (sinceLineStart > TextInput.MAX_RECORD_CHARS) {
-                    throw new IOException(
-                            "line " + number + " is longer than " + Words.count(TextInput.MAX_RECORD_CHARS, "character"));
+                    throw new IOException("line " + number + " is longer than "
+                            + Words.count(TextInput.MAX_RECORD_CHARS, "character"));
                 }
                 int count = in.read(buffer, offset, length);
                 sinceLineStart += count;

@@ -2,10 +2,10 @@ package io.github.callpipe.internal.formats;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.BadFileException;
-import io.github.callpipe.internal.shared.MapToRowConverter;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.FileBackedSource;
+import io.github.callpipe.internal.input.FileBackedSource;
+import io.github.callpipe.internal.input.MapToRowConverter;
+import io.github.callpipe.internal.message.BadFileException;
+import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.io.InputRow;
 import java.io.IOException;
 import java.io.Reader;
@@ -75,7 +75,9 @@ public final class JsonSource implements FileBackedSource {
     }
 
     private void readToFirstObject() throws IOException {
-        for (JsonItem jsonItem = jsonItemReader.next(); jsonItem != null && readAhead.size() < MAX_LEADING_BAD_ITEMS; jsonItem = jsonItemReader.next()) {
+        for (JsonItem jsonItem = jsonItemReader.next();
+                jsonItem != null && readAhead.size() < MAX_LEADING_BAD_ITEMS;
+                jsonItem = jsonItemReader.next()) {
             readAhead.add(jsonItem);
             if (jsonItem.object() != null) {
                 learn(jsonItem);

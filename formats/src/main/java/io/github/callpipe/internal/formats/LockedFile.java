@@ -3,7 +3,7 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.message.JobErrors;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;

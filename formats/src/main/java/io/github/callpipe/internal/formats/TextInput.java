@@ -2,8 +2,8 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.shared.BadFileException;
-import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.message.BadFileException;
+import io.github.callpipe.internal.message.Setting;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -68,7 +68,8 @@ public final class TextInput extends Reader {
      *
      * @param given the encoding, unless a byte order mark indicates another
      */
-    private TextInput(@Nullable TextReopener reopener, InputFile.OpenedContent openedContent, Charset given) throws IOException {
+    private TextInput(@Nullable TextReopener reopener, InputFile.OpenedContent openedContent, Charset given)
+            throws IOException {
         this.reopener = reopener;
         this.inMemory = openedContent.bytes() instanceof ByteArrayInputStream && reopener != null;
         this.fractionRead = openedContent.fractionRead();
@@ -127,7 +128,9 @@ public final class TextInput extends Reader {
 
     public static TextInput of(byte[] bytes, Charset encoding) throws IOException {
         return new TextInput(
-                () -> of(bytes, encoding), new InputFile.OpenedContent(new ByteArrayInputStream(bytes), () -> 1), encoding);
+                () -> of(bytes, encoding),
+                new InputFile.OpenedContent(new ByteArrayInputStream(bytes), () -> 1),
+                encoding);
     }
 
     /**

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.formats;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.ByteSpool;
+import io.github.callpipe.internal.spool.ByteSpool;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -97,7 +97,8 @@ abstract class TextSink implements Sink {
                 pending.write(buffer, offset, length);
             }
         };
-        try (Writer out = new OutputStreamWriter(gzipped ? new GZIPOutputStream(bytes) : bytes, writeOptions.encoding())) {
+        try (Writer out =
+                new OutputStreamWriter(gzipped ? new GZIPOutputStream(bytes) : bytes, writeOptions.encoding())) {
             if (writeOptions.hasByteOrderMark() && isEmpty()) {
                 out.write('\uFEFF');
             }

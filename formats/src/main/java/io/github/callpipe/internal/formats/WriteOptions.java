@@ -25,13 +25,34 @@ public record WriteOptions(
         Charset encoding,
         boolean hasByteOrderMark) {
     public WriteOptions(
-            FileFormat fileFormat, @Nullable Character delimiter, boolean append, OutputGrouping outputGrouping, boolean spreadsheetSafe) {
-        this(fileFormat, delimiter, append, outputGrouping, spreadsheetSafe, Set.of(), '"', StandardCharsets.UTF_8, false);
+            FileFormat fileFormat,
+            @Nullable Character delimiter,
+            boolean append,
+            OutputGrouping outputGrouping,
+            boolean spreadsheetSafe) {
+        this(
+                fileFormat,
+                delimiter,
+                append,
+                outputGrouping,
+                spreadsheetSafe,
+                Set.of(),
+                '"',
+                StandardCharsets.UTF_8,
+                false);
     }
 
     public WriteOptions withCsvStyle(Set<CsvStyle> otherStyle, @Nullable Character otherQuote, Charset otherEncoding) {
         return new WriteOptions(
-                format, delimiter, append, grouping, spreadsheetSafe, otherStyle, otherQuote, otherEncoding, hasByteOrderMark);
+                format,
+                delimiter,
+                append,
+                grouping,
+                spreadsheetSafe,
+                otherStyle,
+                otherQuote,
+                otherEncoding,
+                hasByteOrderMark);
     }
 
     public static WriteOptions of(FileFormat fileFormat) {
@@ -39,11 +60,13 @@ public record WriteOptions(
     }
 
     public WriteOptions withGrouping(OutputGrouping other) {
-        return new WriteOptions(format, delimiter, append, other, spreadsheetSafe, style, quote, encoding, hasByteOrderMark);
+        return new WriteOptions(
+                format, delimiter, append, other, spreadsheetSafe, style, quote, encoding, hasByteOrderMark);
     }
 
     public WriteOptions withAppend(boolean other) {
-        return new WriteOptions(format, delimiter, other, grouping, spreadsheetSafe, style, quote, encoding, hasByteOrderMark);
+        return new WriteOptions(
+                format, delimiter, other, grouping, spreadsheetSafe, style, quote, encoding, hasByteOrderMark);
     }
 
     /**

@@ -10,8 +10,8 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.files.FileSinks;
 import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.formats.table.TableLayout;
-import io.github.callpipe.internal.shared.MapToRowConverter;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.input.MapToRowConverter;
+import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
@@ -46,7 +46,9 @@ class MisreadFilesTest {
 
     private List<String> read(String text, CsvDialect csv, TableLayout layout) throws IOException {
         return ReadRows.of(
-                save(text), new ReadOptions(FileFormat.CSV, StandardCharsets.UTF_8, csv, layout, null, null), note -> {});
+                save(text),
+                new ReadOptions(FileFormat.CSV, StandardCharsets.UTF_8, csv, layout, null, null),
+                note -> {});
     }
 
     private List<String> read(String text, TableLayout layout) throws IOException {
@@ -62,7 +64,9 @@ class MisreadFilesTest {
         Path file = save(text);
         try (Source ofFile = FileSources.file(file, ReadOptions.of(FileFormat.CSV), note -> {});
                 Source ofPipe = FileSources.stream(
-                        new ByteArrayInputStream(Files.readAllBytes(file)), ReadOptions.of(FileFormat.CSV), note -> {})) {
+                        new ByteArrayInputStream(Files.readAllBytes(file)),
+                        ReadOptions.of(FileFormat.CSV),
+                        note -> {})) {
             String advice = advice(ofFile);
             assertThat(advice(ofPipe)).isEqualTo(advice);
             return advice;
@@ -210,7 +214,8 @@ class MisreadFilesTest {
 
     @Test
     void aZipGivesItsOneFileInThatFilesFormat() throws IOException {
-        ReadOptions byName = new ReadOptions(null, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, null, null);
+        ReadOptions byName =
+                new ReadOptions(null, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, null, null);
         for (FileFormat fileFormat : FileFormat.values()) {
             Path file = folder.resolve("in." + fileFormat.lowerCaseName());
             List<Field> fields = List.of(new Field("who", Type.TEXT));

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.files.FileSources;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.value.ValueText;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;

@@ -7,7 +7,7 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.formats.table.TableLayout;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.io.Source;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -47,7 +47,8 @@ class SavedFilesTest {
     }
 
     private static ReadOptions ofSheet(String sheet) {
-        return new ReadOptions(FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, sheet, null);
+        return new ReadOptions(
+                FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, sheet, null);
     }
 
     private List<String> read(String name, String text) throws IOException {
@@ -121,11 +122,13 @@ class SavedFilesTest {
         for (Charset encoding :
                 List.of(StandardCharsets.ISO_8859_1, StandardCharsets.UTF_16BE, StandardCharsets.UTF_16LE)) {
             Path file = Files.writeString(folder.resolve("in.csv"), "a\n" + "x\n".repeat(15_000) + "é\n", encoding);
-            assertThatThrownBy(() -> FileSources.file(file, ReadOptions.of(FileFormat.CSV), note -> notes.add(note.toString())))
+            assertThatThrownBy(() ->
+                            FileSources.file(file, ReadOptions.of(FileFormat.CSV), note -> notes.add(note.toString())))
                     .isInstanceOf(CallpipeException.class)
-                    .satisfies(error -> assertThat(MessageText.ofException(error).remedies())
-                            .extracting(Remedy::setting)
-                            .containsExactly("encoding"));
+                    .satisfies(
+                            error -> assertThat(MessageText.ofException(error).remedies())
+                                    .extracting(Remedy::setting)
+                                    .containsExactly("encoding"));
             assertThat(read(file, ReadOptions.of(FileFormat.CSV, encoding))).endsWith("é");
         }
         for (String name : List.of("in.xlsx", "in.parquet", "in.csv.gz", "in.json", "in.jsonl")) {

@@ -184,8 +184,8 @@ class XlsxReadingTest {
                 workbook(
                         "<sheets><sheet name='Pie' r:id='chartsheet'/><sheet name='Data' r:id='worksheet'/></sheets>"));
         assertThat(cell("<c><v>1</v></c>")).isEqualTo("1");
-        ReadOptions first =
-                new ReadOptions(FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, "1", null);
+        ReadOptions first = new ReadOptions(
+                FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, "1", null);
         assertThatThrownBy(() -> ReadRows.of(save(new byte[0]), first, note -> {}))
                 .hasMessageContaining("Pie is a chart");
     }
@@ -253,8 +253,8 @@ class XlsxReadingTest {
                 + row(5, "hidden='true'", "");
         assertThatThrownBy(() -> rows(rows)).hasMessageContaining("hidden or filtered out, beginning with row 3");
         for (boolean takes : List.of(true, false)) {
-            ReadOptions readOptions =
-                    new ReadOptions(FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, null, takes);
+            ReadOptions readOptions = new ReadOptions(
+                    FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, null, takes);
             assertThat(ReadRows.of(save(new byte[0]), readOptions, note -> {}))
                     .isEqualTo(takes ? List.of("n", "1", "2", "3") : List.of("n", "1", "3"));
         }
@@ -290,7 +290,8 @@ class XlsxReadingTest {
         TableLayout footer = new TableLayout(null, null, 1, false, false, Set.of());
         assertThat(ReadRows.of(
                         save(new byte[0]),
-                        new ReadOptions(FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, footer, null, null),
+                        new ReadOptions(
+                                FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, footer, null, null),
                         note -> {}))
                 .containsExactly("who|amount", "Alder|10");
     }

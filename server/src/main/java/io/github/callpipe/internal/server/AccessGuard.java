@@ -2,7 +2,7 @@ package io.github.callpipe.internal.server;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import io.javalin.http.Context;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;

@@ -10,14 +10,14 @@ import io.github.callpipe.PreparedJob;
 import io.github.callpipe.Run;
 import io.github.callpipe.Session;
 import io.github.callpipe.Summary;
-import io.github.callpipe.internal.config.JobFactory;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.config.JobPlanner;
-import io.github.callpipe.internal.config.JobSettings;
 import io.github.callpipe.internal.formats.FileFormat;
 import io.github.callpipe.internal.formats.ReadOptions;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.JobFactory;
+import io.github.callpipe.internal.jobfile.JobPlanner;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.jobfile.settings.JobSettings;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Source;
 import io.javalin.http.Context;
@@ -38,7 +38,14 @@ import org.jspecify.annotations.Nullable;
 /** Handles the routes that call a routine or run a job. */
 final class CallRoutes {
     static final List<JobKey> ROUTINE_QUERY_KEYS = List.of(
-            JobKey.DEFAULT, JobKey.RESULT, JobKey.NEST, JobKey.RESULT_SET, JobKey.KEEP_EMPTY, JobKey.UNNEST, JobKey.KIND, JobKey.DRY_RUN);
+            JobKey.DEFAULT,
+            JobKey.RESULT,
+            JobKey.NEST,
+            JobKey.RESULT_SET,
+            JobKey.KEEP_EMPTY,
+            JobKey.UNNEST,
+            JobKey.KIND,
+            JobKey.DRY_RUN);
     static final List<JobKey> JOB_QUERY_KEYS = List.of(JobKey.DRY_RUN);
 
     /** A larger body is not parsed a second time to check whether it has only one row. */
@@ -53,7 +60,12 @@ final class CallRoutes {
      * @param isCacheable whether the same URL means the same job for the next request
      * @param existenceCheck refuses a job that cannot be found, before the job is prepared
      */
-    private record RouteTarget(JobPlanner.PlannedJob plan, boolean dryRun, boolean isCacheable, SessionLender lender, Consumer<Session> existenceCheck) {}
+    private record RouteTarget(
+            JobPlanner.PlannedJob plan,
+            boolean dryRun,
+            boolean isCacheable,
+            SessionLender lender,
+            Consumer<Session> existenceCheck) {}
 
     /** Lends a database session to a request. */
     private interface SessionLender {
@@ -69,9 +81,14 @@ final class CallRoutes {
     private final ScheduledExecutorService timer;
     private final Listener log;
     private final ServerMetrics serverMetrics;
-    private final RequestMemoryLimiter requestMemoryLimiter = new RequestMemoryLimiter(Runtime.getRuntime().maxMemory());
+    private final RequestMemoryLimiter requestMemoryLimiter =
+            new RequestMemoryLimiter(Runtime.getRuntime().maxMemory());
 
-    CallRoutes(ServedCatalog servedCatalog, ScheduledExecutorService timer, Listener terminal, ServerMetrics serverMetrics) {
+    CallRoutes(
+            ServedCatalog servedCatalog,
+            ScheduledExecutorService timer,
+            Listener terminal,
+            ServerMetrics serverMetrics) {
         this.servedCatalog = servedCatalog;
         this.serverMetrics = serverMetrics;
         this.timer = timer;
@@ -95,11 +112,13 @@ final class CallRoutes {
                             "There is no query parameter " + Words.quoted(name) + ". This route takes "
                                     + (allowed.isEmpty()
                                             ? "none"
-                                            : allowed.stream().map(JobKey::keyName).collect(joining(", ")))
+                                            : allowed.stream()
+                                                    .map(JobKey::keyName)
+                                                    .collect(joining(", ")))
                                     + "."));
             (values.isEmpty() ? List.of("") : values)
-                    .forEach(value ->
-                            settings.add(key, key.valueType() == JobKey.ValueType.SWITCH && value.isEmpty() ? "true" : value));
+                    .forEach(value -> settings.add(
+                            key, key.valueType() == JobKey.ValueType.SWITCH && value.isEmpty() ? "true" : value));
         });
         return settings;
     }
@@ -108,7 +127,8 @@ final class CallRoutes {
         String name = context.pathParam("name");
         JobPlanner.PlannedJob plan = plans.get(
                 new PlanCacheKey(context.path(), context.queryString(), false),
-                () -> servedCatalog.planCall(name, addQueryParameters(context, ROUTINE_QUERY_KEYS, servedCatalog.defaults())));
+                () -> servedCatalog.planCall(
+                        name, addQueryParameters(context, ROUTINE_QUERY_KEYS, servedCatalog.defaults())));
         run(
                 context,
                 new RouteTarget(
@@ -116,7 +136,11 @@ final class CallRoutes {
                         false,
                         true,
                         servedCatalog::withExposedSession,
-                        session -> ServedCatalog.findOverloads(session, name, JobFactory.routineKind(addQueryParameters(context, ROUTINE_QUERY_KEYS, servedCatalog.defaults())))));
+                        session -> ServedCatalog.findOverloads(
+                                session,
+                                name,
+                                JobFactory.routineKind(
+                                        addQueryParameters(context, ROUTINE_QUERY_KEYS, servedCatalog.defaults())))));
     }
 
     void handleJobRun(Context context) throws IOException {
@@ -128,7 +152,8 @@ final class CallRoutes {
                 context,
                 new RouteTarget(
                         plan,
-                        addQueryParameters(context, JOB_QUERY_KEYS, new JobSettings()).isOn(JobKey.DRY_RUN),
+                        addQueryParameters(context, JOB_QUERY_KEYS, new JobSettings())
+                                .isOn(JobKey.DRY_RUN),
                         servedCatalog.isJobCacheable(name),
                         servedCatalog.pool(plan.database())::withSession,
                         session -> {}));
@@ -139,12 +164,13 @@ final class CallRoutes {
         RequestMemoryLimiter.MemoryReservation memoryReservation = () -> {};
         try (RequestBody body = RequestBody.read(context, ServerLimits.MAX_BODY_BYTES, null)) {
             memoryReservation = requestMemoryLimiter.reserve(body.size());
-            boolean undone = routeTarget.dryRun() || routeTarget.plan().settings().isOn(JobKey.DRY_RUN);
+            boolean undone =
+                    routeTarget.dryRun() || routeTarget.plan().settings().isOn(JobKey.DRY_RUN);
             String key = undone ? null : context.header("Idempotency-Key");
             ReadOptions readOptions = readOptions(context);
             // A routine that commits internally cannot be part of a longer transaction, but can run as a single call.
-            PlanCacheKey planCacheKey =
-                    new PlanCacheKey(context.path(), context.queryString(), isOneCall(context, body, readOptions) && key == null);
+            PlanCacheKey planCacheKey = new PlanCacheKey(
+                    context.path(), context.queryString(), isOneCall(context, body, readOptions) && key == null);
             Supplier<Job> job = () -> {
                 Job whole = planCacheKey.oneCall()
                         ? ServedCatalog.forRequest(routeTarget.plan()).job().commitAuto()
@@ -162,9 +188,15 @@ final class CallRoutes {
                                     .newRun();
                     try (Source rows = rows(body, readOptions)) {
                         Optional.ofNullable(rows).ifPresent(run::from);
-                        clientDisconnectWatcher.watch(run).on(session).to(responseSink).listener(log);
-                        Summary summary =
-                                (key == null ? run : run.idempotencyKey(key, requestFingerprint(context, body))).execute();
+                        clientDisconnectWatcher
+                                .watch(run)
+                                .on(session)
+                                .to(responseSink)
+                                .listener(log);
+                        Summary summary = (key == null
+                                        ? run
+                                        : run.idempotencyKey(key, requestFingerprint(context, body)))
+                                .execute();
                         if (!undone) {
                             serverMetrics.recordCommittedRun(summary);
                         }
@@ -187,7 +219,12 @@ final class CallRoutes {
     }
 
     /** Runs the request with retries, and returns whether the response was replayed from an earlier request. */
-    private boolean execute(SessionLender sessionLender, SessionPool.SessionCallback<Boolean> attempt, PlanCacheKey planCacheKey, ResponseSink responseSink) throws IOException {
+    private boolean execute(
+            SessionLender sessionLender,
+            SessionPool.SessionCallback<Boolean> attempt,
+            PlanCacheKey planCacheKey,
+            ResponseSink responseSink)
+            throws IOException {
         for (int tries = 1; ; tries++) {
             try {
                 return sessionLender.lend(attempt);

@@ -2,8 +2,8 @@ package io.github.callpipe.internal.server;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Wording;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.message.Secrets;
+import io.github.callpipe.internal.value.JsonText;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.io.IOException;

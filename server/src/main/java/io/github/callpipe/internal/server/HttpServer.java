@@ -2,15 +2,15 @@ package io.github.callpipe.internal.server;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.config.JobFactory;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.config.JobSettings;
-import io.github.callpipe.internal.config.JobHost;
-import io.github.callpipe.internal.report.RoutineJson;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Secrets;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.JobFactory;
+import io.github.callpipe.internal.jobfile.JobHost;
+import io.github.callpipe.internal.jobfile.report.RoutineJson;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.jobfile.settings.JobSettings;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Secrets;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.JsonText;
 import io.javalin.Javalin;
 import io.javalin.config.JavalinConfig;
 import io.javalin.config.RoutesConfig;
@@ -71,7 +71,8 @@ public final class HttpServer implements AutoCloseable {
         try {
             javalin.start(options.host(), options.port());
         } catch (RuntimeException e) {
-            throw JobErrors.failed("Cannot listen on " + options + ": " + Words.messageOf(e) + " --port chooses another.", e);
+            throw JobErrors.failed(
+                    "Cannot listen on " + options + ": " + Words.messageOf(e) + " --port chooses another.", e);
         }
     }
 
@@ -107,7 +108,9 @@ public final class HttpServer implements AutoCloseable {
                 "/routines",
                 guarded(context -> sendJson(
                         context,
-                        servedCatalog.withExposedSession(session -> session.catalog().routines()).stream()
+                        servedCatalog
+                                .withExposedSession(session -> session.catalog().routines())
+                                .stream()
                                 .map(RoutineJson::brief)
                                 .toList())));
         routes.get("/routines/{name}", guarded(this::describe));
@@ -118,7 +121,8 @@ public final class HttpServer implements AutoCloseable {
                 guarded(context -> sendJson(
                         context,
                         OpenApi.of(
-                                servedCatalog.withExposedSession(session -> session.catalog().routines()),
+                                servedCatalog.withExposedSession(
+                                        session -> session.catalog().routines()),
                                 servedCatalog.jobNames(),
                                 options.token() != null))));
         if (ServerOptions.isLoopback(options.host())) {
@@ -166,7 +170,9 @@ public final class HttpServer implements AutoCloseable {
             if (stopping || !admissionPermits.tryAcquire()) {
                 throw new HttpProblem(
                         503,
-                        (stopping ? "The server is stopping." : ServerLimits.MAX_WAITING_REQUESTS + " requests are waiting already.")
+                        (stopping
+                                        ? "The server is stopping."
+                                        : ServerLimits.MAX_WAITING_REQUESTS + " requests are waiting already.")
                                 + " Nothing was run.");
             }
             try {
@@ -207,7 +213,8 @@ public final class HttpServer implements AutoCloseable {
     }
 
     private void describe(Context context) throws IOException {
-        Routine.Kind kind = JobFactory.routineKind(CallRoutes.addQueryParameters(context, List.of(JobKey.KIND), new JobSettings()));
+        Routine.Kind kind =
+                JobFactory.routineKind(CallRoutes.addQueryParameters(context, List.of(JobKey.KIND), new JobSettings()));
         sendJson(context, servedCatalog.withExposedSession(session -> {
             List<Object> described = new ArrayList<>();
             for (Routine routine : ServedCatalog.findOverloads(session, context.pathParam("name"), kind)) {

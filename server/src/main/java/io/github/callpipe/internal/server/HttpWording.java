@@ -2,7 +2,7 @@ package io.github.callpipe.internal.server;
 
 import io.github.callpipe.Remedy;
 import io.github.callpipe.Wording;
-import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.javalin.http.Context;
 import java.util.List;
 
@@ -13,7 +13,8 @@ import java.util.List;
  */
 record HttpWording(List<JobKey> keys) implements Wording {
     static HttpWording of(Context context) {
-        return new HttpWording(context.path().startsWith("/jobs/") ? CallRoutes.JOB_QUERY_KEYS : CallRoutes.ROUTINE_QUERY_KEYS);
+        return new HttpWording(
+                context.path().startsWith("/jobs/") ? CallRoutes.JOB_QUERY_KEYS : CallRoutes.ROUTINE_QUERY_KEYS);
     }
 
     @Override

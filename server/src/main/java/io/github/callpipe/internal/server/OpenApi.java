@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Description;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.report.RoutineJsonSchemas;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.jobfile.report.RoutineJsonSchemas;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.value.JsonText;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
@@ -35,7 +35,9 @@ final class OpenApi {
                 .forEach((name, overloads) -> {
                     Map<String, Object> post = post(
                             overloads.stream().map(Routine::signature).collect(joining("; ")),
-                            anyOf(overloads.stream().map(RoutineJsonSchemas::input).toList()),
+                            anyOf(overloads.stream()
+                                    .map(RoutineJsonSchemas::input)
+                                    .toList()),
                             anyOf(overloads.stream()
                                     .map(routine -> RoutineJsonSchemas.output(Description.of(routine)))
                                     .toList()),
@@ -58,8 +60,11 @@ final class OpenApi {
                                                     Map.of("application/json", rows(Map.of("type", "object")))))));
                 });
         for (String name : jobs) {
-            Map<String, Object> post =
-                    post("Runs the job " + name, Map.of("type", "object"), Map.of("type", "object"), CallRoutes.JOB_QUERY_KEYS);
+            Map<String, Object> post = post(
+                    "Runs the job " + name,
+                    Map.of("type", "object"),
+                    Map.of("type", "object"),
+                    CallRoutes.JOB_QUERY_KEYS);
             post.put("operationId", "run " + name);
             paths.put("/jobs/" + encoded(name), Map.of("post", post));
         }

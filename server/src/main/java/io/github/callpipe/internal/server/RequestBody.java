@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.formats.InputFile;
 import io.github.callpipe.internal.formats.ReadOptions;
-import io.github.callpipe.internal.shared.RowDigest;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.FileBackedSource;
+import io.github.callpipe.internal.input.FileBackedSource;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.spool.RowDigest;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  * @param inMemoryBytes the whole body if there is no file
  */
 @SuppressWarnings("ArrayRecordComponent") // Instances are never compared.
-public record RequestBody(byte[] inMemoryBytes, @Nullable Path file, long size, Supplier<String> digest) implements AutoCloseable {
+public record RequestBody(byte[] inMemoryBytes, @Nullable Path file, long size, Supplier<String> digest)
+        implements AutoCloseable {
     private static final int MAX_IN_MEMORY_BYTES = 16 << 10;
 
     /**

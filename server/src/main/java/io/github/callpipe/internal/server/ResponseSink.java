@@ -4,7 +4,7 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.files.FileSinks;
 import io.github.callpipe.internal.formats.FileFormat;
 import io.github.callpipe.internal.formats.WriteOptions;
-import io.github.callpipe.internal.shared.ByteSpool;
+import io.github.callpipe.internal.spool.ByteSpool;
 import io.github.callpipe.io.Sink;
 import io.javalin.http.Context;
 import java.io.ByteArrayOutputStream;

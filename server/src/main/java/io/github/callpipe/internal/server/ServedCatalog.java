@@ -4,15 +4,15 @@ import io.github.callpipe.Callpipe;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Session;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.config.CommandSessions;
-import io.github.callpipe.internal.config.FileInput;
-import io.github.callpipe.internal.config.JobText;
-import io.github.callpipe.internal.config.JobKey;
-import io.github.callpipe.internal.config.JobPlanner;
-import io.github.callpipe.internal.config.JobSettings;
-import io.github.callpipe.internal.config.JobHost;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.CommandSessions;
+import io.github.callpipe.internal.jobfile.FileInput;
+import io.github.callpipe.internal.jobfile.JobHost;
+import io.github.callpipe.internal.jobfile.JobPlanner;
+import io.github.callpipe.internal.jobfile.JobText;
+import io.github.callpipe.internal.jobfile.settings.JobKey;
+import io.github.callpipe.internal.jobfile.settings.JobSettings;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -71,8 +71,10 @@ public final class ServedCatalog implements AutoCloseable {
         if (text.isStatic()) {
             cacheableJobNames.add(plan.name());
         }
-        List<String> unused =
-                JobPlanner.FRONT_END_MANAGED_KEYS.stream().filter(text::has).map(JobKey::keyName).toList();
+        List<String> unused = JobPlanner.FRONT_END_MANAGED_KEYS.stream()
+                .filter(text::has)
+                .map(JobKey::keyName)
+                .toList();
         if (!unused.isEmpty()) {
             around.note("A request is the input and the one transaction of " + plan.name()
                     + ", so these keys do not apply: " + String.join(", ", unused) + ".");

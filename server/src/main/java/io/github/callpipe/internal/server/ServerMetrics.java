@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Summary;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import io.javalin.http.Context;
 import io.prometheus.metrics.core.metrics.Counter;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;

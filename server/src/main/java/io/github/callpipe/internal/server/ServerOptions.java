@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.server;
 
-import io.github.callpipe.internal.config.JobSettings;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.jobfile.settings.JobSettings;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.List;

@@ -36,8 +36,8 @@ public final class SessionPool implements AutoCloseable {
             if (!free.tryAcquire(ServerLimits.MAX_WAIT.toMillis(), TimeUnit.MILLISECONDS)) {
                 throw new HttpProblem(
                         503,
-                        "All " + ServerLimits.MAX_CONNECTIONS + " connections stayed busy for " + ServerLimits.MAX_WAIT.toSeconds()
-                                + " seconds. Nothing was run.");
+                        "All " + ServerLimits.MAX_CONNECTIONS + " connections stayed busy for "
+                                + ServerLimits.MAX_WAIT.toSeconds() + " seconds. Nothing was run.");
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -73,7 +73,8 @@ public final class SessionPool implements AutoCloseable {
 
     private Session take() {
         for (IdleSession next = idle.poll(); next != null; next = idle.poll()) {
-            if (System.nanoTime() - next.since() < SKIP_LIVENESS_CHECK_NANOS || next.session().isAlive()) {
+            if (System.nanoTime() - next.since() < SKIP_LIVENESS_CHECK_NANOS
+                    || next.session().isAlive()) {
                 return next.session();
             }
             next.session().close();

@@ -6,7 +6,7 @@ import io.github.callpipe.PreparedJob;
 import io.github.callpipe.Run;
 import io.github.callpipe.Session;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.BinaryRowCodec;
+import io.github.callpipe.internal.spool.BinaryRowCodec;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Source;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.spark;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.input.NameMatch;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -47,7 +47,9 @@ final class DatasetWriter {
      * order as different keys.
      */
     private static List<String> parseKeyColumns(String written, List<String> columns) {
-        return (NameMatch.bestMatches(written, columns).isEmpty() ? Stream.of(written.split(",", -1)) : Stream.of(written))
+        return (NameMatch.bestMatches(written, columns).isEmpty()
+                        ? Stream.of(written.split(",", -1))
+                        : Stream.of(written))
                 .map(name -> {
                     List<Integer> found = NameMatch.bestMatches(name.strip(), columns);
                     if (found.size() != 1) {
@@ -103,7 +105,9 @@ final class DatasetWriter {
                 .map(Column::isNull)
                 .reduce(functions.col("count").gt(1), Column::or);
         Column[] named = IntStream.range(0, key.size())
-                .mapToObj(i -> functions.col(IdentifierQuoting.quoteName(key.get(i), "`")).as("key" + i))
+                .mapToObj(i -> functions
+                        .col(IdentifierQuoting.quoteName(key.get(i), "`"))
+                        .as("key" + i))
                 .toArray(Column[]::new);
         for (Row bad : rows.select(named).groupBy(parts).count().where(isBad).takeAsList(1)) {
             List<String> values = IntStream.range(0, key.size())

@@ -9,7 +9,7 @@ import io.github.callpipe.Run;
 import io.github.callpipe.Session;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.spool.Spool;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -64,7 +64,8 @@ public final class PartitionEnricher implements MapPartitionsFunction<Row, Row> 
                 .mapToObj(i -> inputColumnIndexes[i] < 0
                         ? SparkValues.toStructField(columns.get(i))
                         : SparkValues.renamed(
-                                input.fields()[inputColumnIndexes[i]], columns.get(i).name()))
+                                input.fields()[inputColumnIndexes[i]],
+                                columns.get(i).name()))
                 .toList());
     }
 
@@ -72,7 +73,8 @@ public final class PartitionEnricher implements MapPartitionsFunction<Row, Row> 
         if (options.get("run") != null || options.get("key") != null) {
             throw new IllegalArgumentException("The options run and key are for writing.");
         }
-        List<Field> planned = ChunkRunner.planOnDriver(options, session -> job(options, session), inputFields(rows.schema()))
+        List<Field> planned = ChunkRunner.planOnDriver(
+                        options, session -> job(options, session), inputFields(rows.schema()))
                 .orElseThrow(
                         () -> new IllegalArgumentException(
                                 "Only a call can tell this routine's columns. List them in the option field, as name:type, name:type."));
@@ -86,7 +88,10 @@ public final class PartitionEnricher implements MapPartitionsFunction<Row, Row> 
                 .mapPartitions(
                         partitionEnricher,
                         RowEncoder.encoderFor(
-                                options.isOn("rejects") ? RejectReason.appendTo(partitionEnricher.output) : partitionEnricher.output, true));
+                                options.isOn("rejects")
+                                        ? RejectReason.appendTo(partitionEnricher.output)
+                                        : partitionEnricher.output,
+                                true));
     }
 
     /**
@@ -126,14 +131,17 @@ public final class PartitionEnricher implements MapPartitionsFunction<Row, Row> 
             IntStream.range(0, chunk.size()).forEach(i -> chunk.get(i).values()[input.size()] = (long) i);
             chunkOutputSink.clear();
             Map<Integer, RejectReason> rejects = new TreeMap<>();
-            Run run = ChunkRunner.newRun(prepared, session, inputFields(input), chunk).to(chunkOutputSink);
+            Run run = ChunkRunner.newRun(prepared, session, inputFields(input), chunk)
+                    .to(chunkOutputSink);
             try {
                 (options.isOn("rejects") ? run.rejects(RejectReason.sink(rejects)) : run).execute();
             } catch (CallpipeException e) {
-                throw new TaskFailureMessages(options, input).toException(e, place -> "its row " + (before + place + 1), session, job);
+                throw new TaskFailureMessages(options, input)
+                        .toException(e, place -> "its row " + (before + place + 1), session, job);
             }
             Stream<Row> made = StreamSupport.stream(chunkOutputSink.spool.spliterator(), false)
-                    .map(values -> toSparkRow(values, chunk.get(((Long) requireNonNull(values[rowIndexPosition])).intValue())));
+                    .map(values -> toSparkRow(
+                            values, chunk.get(((Long) requireNonNull(values[rowIndexPosition])).intValue())));
             Stream<Row> failed = rejects.entrySet().stream()
                     .map(reject -> reject.getValue()
                             .appendTo(withoutResults(chunk.get(reject.getKey()).row())));
@@ -154,8 +162,10 @@ public final class PartitionEnricher implements MapPartitionsFunction<Row, Row> 
                         ? from.row().get(inputColumnIndexes[i])
                         : SparkValues.toSparkValue(value, column.dataType(), column.name());
             } catch (IllegalArgumentException e) {
-                throw new IllegalArgumentException(
-                        e.getMessage() + (value instanceof Number ? new TaskFailureMessages(options, input).castAdviceForResult() : ""));
+                throw new IllegalArgumentException(e.getMessage()
+                        + (value instanceof Number
+                                ? new TaskFailureMessages(options, input).castAdviceForResult()
+                                : ""));
             }
         }
         return options.isOn("rejects") ? RejectReason.NONE.appendTo(values) : RowFactory.create(values);

@@ -8,8 +8,8 @@ import io.github.callpipe.Job;
 import io.github.callpipe.PreparedJob;
 import io.github.callpipe.Run;
 import io.github.callpipe.Session;
-import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.ValueText;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -61,7 +61,9 @@ final class PartitionWriter implements MapPartitionsFunction<Row, Row> {
     }
 
     private String describeRow(ChunkRunner.ChunkRow row, long rowsBefore) {
-        return keyColumns.length == 0 ? "its row " + (rowsBefore + 1) : "the row with key " + String.join(", ", keyOf(row));
+        return keyColumns.length == 0
+                ? "its row " + (rowsBefore + 1)
+                : "the row with key " + String.join(", ", keyOf(row));
     }
 
     /** Formats the row's key in the same way as the ledger compares keys. */

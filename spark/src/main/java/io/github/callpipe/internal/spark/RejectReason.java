@@ -3,7 +3,7 @@ package io.github.callpipe.internal.spark;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.io.Sink;
 import java.util.HashSet;
 import java.util.List;

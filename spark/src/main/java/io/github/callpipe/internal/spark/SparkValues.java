@@ -2,11 +2,11 @@ package io.github.callpipe.internal.spark;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.JavaValues;
-import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.JavaValues;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.ValueText;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
@@ -58,7 +58,8 @@ final class SparkValues {
             return members;
         } else if (value instanceof scala.collection.Map<?, ?> map) {
             Map<String, @Nullable Object> members = new LinkedHashMap<>();
-            CollectionConverters.asJava(map).forEach((key, member) -> members.put(String.valueOf(key), fromSparkValue(member)));
+            CollectionConverters.asJava(map)
+                    .forEach((key, member) -> members.put(String.valueOf(key), fromSparkValue(member)));
             return members;
         } else if (value instanceof scala.collection.Seq<?> items) {
             return CollectionConverters.asJava(items).stream()
@@ -114,8 +115,9 @@ final class SparkValues {
             case TIMESTAMP_WITH_ZONE -> DataTypes.TimestampType;
             case ARRAY -> DataTypes.createArrayType(toDataType(type.element()));
             case COMPOSITE ->
-                DataTypes.createStructType(
-                        type.attributes().stream().map(SparkValues::toStructField).toList());
+                DataTypes.createStructType(type.attributes().stream()
+                        .map(SparkValues::toStructField)
+                        .toList());
             default -> DataTypes.StringType;
         };
     }

@@ -5,7 +5,7 @@ import io.github.callpipe.Job;
 import io.github.callpipe.Session;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.input.NameMatch;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.util.Collections;

@@ -7,9 +7,9 @@ import io.github.callpipe.Database;
 import io.github.callpipe.Job;
 import io.github.callpipe.Session;
 import io.github.callpipe.Step;
-import io.github.callpipe.internal.config.DistributedJob;
-import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.input.NameMatch;
+import io.github.callpipe.internal.jobfile.DistributedJob;
+import io.github.callpipe.internal.message.Words;
 import java.io.Serializable;
 import java.sql.Driver;
 import java.time.Duration;
@@ -76,7 +76,10 @@ public final class TaskOptions implements Serializable {
                         "The option " + key + " is for a routine. In a job, give it to the step.");
             }
         }
-        this.job = file == null ? null : ChunkRunner.withSparkErrors(() -> DistributedJob.read(file, optionsWithPrefix("var"), System.getenv()));
+        this.job = file == null
+                ? null
+                : ChunkRunner.withSparkErrors(
+                        () -> DistributedJob.read(file, optionsWithPrefix("var"), System.getenv()));
     }
 
     @Nullable
@@ -115,8 +118,8 @@ public final class TaskOptions implements Serializable {
     /** Returns the name of the column that the parameter takes, possibly with a different spelling. */
     String columnOf(String parameter) {
         return optionsWithPrefix("map").entrySet().stream()
-                .filter(pair ->
-                        !NameMatch.bestMatches(pair.getKey(), List.of(parameter)).isEmpty())
+                .filter(pair -> !NameMatch.bestMatches(pair.getKey(), List.of(parameter))
+                        .isEmpty())
                 .map(Map.Entry::getValue)
                 .findFirst()
                 .orElse(parameter);
@@ -128,12 +131,17 @@ public final class TaskOptions implements Serializable {
 
     /** Runs the after-open hook, and returns a job for all chunks of a task that does not run the hook again. */
     Job jobAfterOpenHook(Session session) {
-        return job == null ? job(session) : withBatchAndTimeout(ChunkRunner.withSparkErrors(() -> job.initializeSessionAndGetJob(session)));
+        return job == null
+                ? job(session)
+                : withBatchAndTimeout(ChunkRunner.withSparkErrors(() -> job.initializeSessionAndGetJob(session)));
     }
 
     private Job withBatchAndTimeout(Job given) {
         Job made = getPositiveInt("batch").map(given::batch).orElse(given);
-        return getPositiveInt("timeout").map(Duration::ofSeconds).map(made::timeout).orElse(made);
+        return getPositiveInt("timeout")
+                .map(Duration::ofSeconds)
+                .map(made::timeout)
+                .orElse(made);
     }
 
     private Step callStep() {

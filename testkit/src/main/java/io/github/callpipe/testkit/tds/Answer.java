@@ -148,7 +148,8 @@ public final class Answer {
             writeLittleEndian(0, 4);
             for (int i = 0; i < arguments.size(); i++) {
                 if (arguments.get(i).isOutput()) {
-                    writeOutputValue(i, outValues.getOrDefault(i - own, arguments.get(i).value()));
+                    writeOutputValue(
+                            i, outValues.getOrDefault(i - own, arguments.get(i).value()));
                 }
             }
         }

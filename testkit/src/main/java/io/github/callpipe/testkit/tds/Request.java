@@ -51,12 +51,14 @@ public record Request(String sql, List<Argument> arguments, long transaction, bo
     private static TdsType readType(ByteBuffer in) {
         int code = in.get() & 0xFF;
         return switch (code) {
-            case 0x26, 0x68 -> new TdsType((code == 0x26 ? "int" : "bit") + in.get(), () -> integer(readBytes(in, in.get())));
+            case 0x26, 0x68 ->
+                new TdsType((code == 0x26 ? "int" : "bit") + in.get(), () -> integer(readBytes(in, in.get())));
             case 0x6A, 0x6C -> {
                 in.get();
                 int precision = in.get();
                 int scale = in.get();
-                yield new TdsType("decimal(" + precision + "," + scale + ")", () -> decimal(readBytes(in, in.get()), scale));
+                yield new TdsType(
+                        "decimal(" + precision + "," + scale + ")", () -> decimal(readBytes(in, in.get()), scale));
             }
             case 0x28 ->
                 new TdsType("date", () -> {
@@ -78,7 +80,8 @@ public record Request(String sql, List<Argument> arguments, long transaction, bo
         boolean isMax = in.getShort() == -1;
         readBytes(in, isText ? Answer.COLLATION.length : 0);
         return new TdsType(
-                (isText ? "nvarchar" : "varbinary") + (isMax ? "(max)" : ""), () -> readVariableLengthValue(in, isText, isMax));
+                (isText ? "nvarchar" : "varbinary") + (isMax ? "(max)" : ""),
+                () -> readVariableLengthValue(in, isText, isMax));
     }
 
     private static @Nullable Object readVariableLengthValue(ByteBuffer in, boolean isText, boolean isMax) {

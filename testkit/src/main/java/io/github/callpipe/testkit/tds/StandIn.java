@@ -109,7 +109,8 @@ public final class StandIn implements AutoCloseable {
         }
     }
 
-    private static byte[] answer(TdsConnection.TdsMessage tdsMessage, Script script, List<String> prepared, Answer answer) {
+    private static byte[] answer(
+            TdsConnection.TdsMessage tdsMessage, Script script, List<String> prepared, Answer answer) {
         ByteBuffer in = tdsMessage.bytes();
         // The only header that the driver sends contains the transaction descriptor.
         long transaction = in.getLong(10);

@@ -47,7 +47,8 @@ final class TdsConnection implements Closeable {
     void write(int type, byte[] message) throws IOException {
         for (int from = 0; from < message.length; from += MAX_PAYLOAD_LENGTH) {
             int length = Math.min(MAX_PAYLOAD_LENGTH, message.length - from);
-            activeSocket.getOutputStream()
+            activeSocket
+                    .getOutputStream()
                     .write(ByteBuffer.allocate(HEADER_LENGTH + length)
                             .put((byte) type)
                             .put((byte) (from + length == message.length ? 1 : 0))
@@ -112,7 +113,8 @@ final class TdsConnection implements Closeable {
                 public int read(byte[] into, int from, int length) throws IOException {
                     if (inHandshake && rest.available() == 0) {
                         sendFlight();
-                        rest = new ByteArrayInputStream(TdsConnection.this.read().bytes().array());
+                        rest = new ByteArrayInputStream(
+                                TdsConnection.this.read().bytes().array());
                     }
                     return (inHandshake ? rest : socket.getInputStream()).read(into, from, length);
                 }

@@ -8,16 +8,16 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.shared.SqlResources;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
+import io.github.callpipe.internal.sql.SqlResources;
 import io.github.callpipe.internal.sql.SqlTokens;
-import io.github.callpipe.internal.value.TypeNameParser;
+import io.github.callpipe.internal.value.SqlTypes;
+import io.github.callpipe.internal.value.convert.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads Db2's catalog. A Db2 module is treated as a package. */
 final class Db2Catalog extends StandardCatalog {
-    private record Db2RoutineHeader(List<String> path, String specificName, boolean function, boolean returnsRows, String comment) {}
+    private record Db2RoutineHeader(
+            List<String> path, String specificName, boolean function, boolean returnsRows, String comment) {}
 
     /**
      * @param role P, O or B for a parameter, R or C for a result before or after casting, or empty if the row
@@ -57,7 +58,9 @@ final class Db2Catalog extends StandardCatalog {
                         && !sqlTokens.at(i - 1).is("ON")
                         && !sqlTokens.at(i + 1).is("ON")) {
                     routineHints = routineHints.with(RoutineHint.COMMITS, name + " commits");
-                } else if (sqlTokens.at(i).is("ROLLBACK") && !sqlTokens.at(i - 1).is("ON") && !sqlTokens.statementHas(i, "TO")) {
+                } else if (sqlTokens.at(i).is("ROLLBACK")
+                        && !sqlTokens.at(i - 1).is("ON")
+                        && !sqlTokens.statementHas(i, "TO")) {
                     routineHints = routineHints.with(RoutineHint.ROLLS_BACK, name + " has ROLLBACK");
                 }
             }
@@ -98,7 +101,10 @@ final class Db2Catalog extends StandardCatalog {
     }
 
     private static Routine routine(Db2RoutineHeader db2RoutineHeader, List<Db2ParameterRow> entries) {
-        String result = entries.stream().anyMatch(db2ParameterRow -> db2ParameterRow.role().equals("C")) ? "C" : "R";
+        String result = entries.stream()
+                        .anyMatch(db2ParameterRow -> db2ParameterRow.role().equals("C"))
+                ? "C"
+                : "R";
         List<Field> columns = entries.stream()
                 .filter(db2ParameterRow -> db2ParameterRow.role().equals(result))
                 .map(db2ParameterRow -> db2ParameterRow.parameter().field())
@@ -117,7 +123,8 @@ final class Db2Catalog extends StandardCatalog {
                                 : columns.get(0).type(),
                 db2RoutineHeader.function() && db2RoutineHeader.returnsRows(),
                 db2RoutineHeader.comment().isEmpty() ? null : db2RoutineHeader.comment(),
-                db2RoutineHeader.path().get(0).startsWith("SYS") || db2RoutineHeader.path().get(0).equals("SQLJ"));
+                db2RoutineHeader.path().get(0).startsWith("SYS")
+                        || db2RoutineHeader.path().get(0).equals("SQLJ"));
     }
 
     private static Type type(ResultSet row) throws SQLException {
@@ -143,7 +150,9 @@ final class Db2Catalog extends StandardCatalog {
         return switch (readText(row, "METATYPE")) {
             case "" -> type;
             case "C" -> Type.of(Kind.CURSOR, "cursor");
-            case "A" -> Type.array(String.join(".", own), type).named(String.join(".", own), IdentifierQuoting.quoteQualifiedName(own));
+            case "A" ->
+                Type.array(String.join(".", own), type)
+                        .named(String.join(".", own), IdentifierQuoting.quoteQualifiedName(own));
             default -> type.named(String.join(".", own), IdentifierQuoting.quoteQualifiedName(own));
         };
     }

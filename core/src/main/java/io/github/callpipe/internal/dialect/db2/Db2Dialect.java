@@ -1,19 +1,19 @@
 package io.github.callpipe.internal.dialect.db2;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
 import io.github.callpipe.internal.dialect.jdbc.TemporalsAsTextValues;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
 import io.github.callpipe.internal.sql.LexicalRule;
 import java.util.Set;
 

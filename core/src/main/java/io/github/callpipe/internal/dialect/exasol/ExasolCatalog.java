@@ -8,15 +8,15 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.sql.SqlToken;
-import io.github.callpipe.internal.value.TypeNameParser;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.value.SqlTypes;
+import io.github.callpipe.internal.value.convert.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -55,7 +55,9 @@ final class ExasolCatalog extends StandardCatalog {
             boolean array = program && declared.size() > 1;
             Field field = !program
                     ? field(declared)
-                    : new Field(declared.at(array ? 1 : 0).unquotedText(), array ? Type.array("array", Type.ANY) : Type.ANY);
+                    : new Field(
+                            declared.at(array ? 1 : 0).unquotedText(),
+                            array ? Type.array("array", Type.ANY) : Type.ANY);
             parameters.add(new Parameter(parameters.size() + 1, field.name(), Direction.IN, field.type()));
         }
         int result = sqlTokens.find(list, "RETURN", "RETURNS", "EMITS", "AS");
@@ -90,7 +92,9 @@ final class ExasolCatalog extends StandardCatalog {
 
     /** Parses the type at the start of the code. Exasol's integers are decimals with a scale of zero. */
     private static Type type(SqlTokens sqlTokens) {
-        int end = sqlTokens.at(1).is("(") ? sqlTokens.closingParenthesis(1) + 1 : sqlTokens.at(1).isAny("PRECISION", "VARYING") ? 2 : 1;
+        int end = sqlTokens.at(1).is("(")
+                ? sqlTokens.closingParenthesis(1) + 1
+                : sqlTokens.at(1).isAny("PRECISION", "VARYING") ? 2 : 1;
         String name = Words.lower(sqlTokens.slice(0, end).text());
         String standard = switch (name) {
             case "decimal", "dec", "numeric", "int", "integer" -> "decimal(18,0)";

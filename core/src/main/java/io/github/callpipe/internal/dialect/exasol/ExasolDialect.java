@@ -1,23 +1,23 @@
 package io.github.callpipe.internal.dialect.exasol;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionGuard.TransactionOutcome;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.dialect.jdbc.TemporalsAsTextValues;
-import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.sql.LexicalRule;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +64,8 @@ public final class ExasolDialect extends JdbcDialect {
 
     @Override
     public ScriptSupport scripts(TrackedConnection link) {
-        return new JdbcScripts(link, new TemporalsAsTextValues(), Set.of(LexicalRule.SLASH_LINES, LexicalRule.BLOCKS_TO_SLASH)) {
+        return new JdbcScripts(
+                link, new TemporalsAsTextValues(), Set.of(LexicalRule.SLASH_LINES, LexicalRule.BLOCKS_TO_SLASH)) {
             @Override
             public boolean beginsTransactionImplicitly() {
                 return true;
@@ -98,7 +99,9 @@ public final class ExasolDialect extends JdbcDialect {
 
         @Override
         public TransactionOutcome rollBackCalls(Failure cause) {
-            return commits ? TransactionOutcome.UNKNOWN : holdsEarlierWork ? TransactionOutcome.SPOILED : TransactionOutcome.INTACT;
+            return commits
+                    ? TransactionOutcome.UNKNOWN
+                    : holdsEarlierWork ? TransactionOutcome.SPOILED : TransactionOutcome.INTACT;
         }
     }
 }

@@ -9,17 +9,17 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
-import io.github.callpipe.internal.dialect.RoutineCaller;
-import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.RoutineCaller;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCell;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
+import io.github.callpipe.internal.sql.SqlResources;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -70,7 +70,11 @@ final class FirebirdCaller implements RoutineCaller {
                 .toList();
         this.callsPerBlock = (int) Math.min(
                 MAX_CALLS_PER_BLOCK,
-                MAX_MESSAGE_BYTES / Math.max(1, estimateMessageBytes(invocation.sentParameters().stream().map(Parameter::type))));
+                MAX_MESSAGE_BYTES
+                        / Math.max(
+                                1,
+                                estimateMessageBytes(
+                                        invocation.sentParameters().stream().map(Parameter::type))));
     }
 
     /**
@@ -79,7 +83,8 @@ final class FirebirdCaller implements RoutineCaller {
      */
     private static long estimateMessageBytes(Stream<Type> types) {
         return types.mapToLong(type -> type.kind() == Kind.TEXT || type.kind() == Kind.BINARY
-                        ? (type.size() == Type.OPEN || type.size() * BYTES_PER_CHARACTER > Short.MAX_VALUE - FIXED_BYTES_PER_VALUE
+                        ? (type.size() == Type.OPEN
+                                        || type.size() * BYTES_PER_CHARACTER > Short.MAX_VALUE - FIXED_BYTES_PER_VALUE
                                 ? MAX_MESSAGE_BYTES
                                 : FIXED_BYTES_PER_VALUE + (long) BYTES_PER_CHARACTER * type.size())
                         : type.kind() == Kind.OTHER
@@ -112,7 +117,8 @@ final class FirebirdCaller implements RoutineCaller {
     }
 
     @Override
-    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler)
+            throws SQLException {
         long deadline = link.clock().nanoTime() + TimeUnit.MILLISECONDS.toNanos(limits.maxMillis());
         long failures = limits.maxFailures();
         int next = 0;
@@ -142,7 +148,8 @@ final class FirebirdCaller implements RoutineCaller {
      * Makes one call, and returns its failure, or null if it succeeded. No savepoint is needed, because Firebird rolls
      * back a failed statement as a whole.
      */
-    private @Nullable Failure callAlone(@Nullable Object[] arguments, CallResultHandler callResultHandler) throws SQLException {
+    private @Nullable Failure callAlone(@Nullable Object[] arguments, CallResultHandler callResultHandler)
+            throws SQLException {
         try {
             single.call(arguments, callResultHandler);
             return null;
@@ -157,7 +164,8 @@ final class FirebirdCaller implements RoutineCaller {
     }
 
     /** Runs the calls in the block, and returns how many of them succeeded. */
-    private int runBlock(List<@Nullable Object[]> calls, long nanos, CallResultHandler callResultHandler) throws SQLException {
+    private int runBlock(List<@Nullable Object[]> calls, long nanos, CallResultHandler callResultHandler)
+            throws SQLException {
         if (block == null) {
             block = link.trackStatement(link.connection().prepareStatement(buildBlockSql()));
             block.setFetchSize(callsPerBlock + 1);
@@ -182,7 +190,8 @@ final class FirebirdCaller implements RoutineCaller {
                 for (int i = 0; i < row.length; i++) {
                     row[i] = values.read(JdbcCell.of(rows, i + 2), outputTypes.get(i));
                 }
-                callResultHandler.done(routine.returnsValue() ? row[0] : null, routine.returnsValue() ? new Object[0] : row, 0);
+                callResultHandler.done(
+                        routine.returnsValue() ? row[0] : null, routine.returnsValue() ? new Object[0] : row, 0);
             }
         }
         return made;
@@ -197,7 +206,8 @@ final class FirebirdCaller implements RoutineCaller {
                         p -> ":a" + sent.indexOf(p),
                         p -> requireNonNull(p.fallback()))
                 .sql();
-        String outs = IntStream.range(0, outputTypes.size()).mapToObj(i -> ":o" + i).collect(joining(", "));
+        String outs =
+                IntStream.range(0, outputTypes.size()).mapToObj(i -> ":o" + i).collect(joining(", "));
         return SqlResources.fillPlaceholders(
                 SqlResources.load(FirebirdCaller.class, "block.sql"),
                 Map.of(
@@ -207,8 +217,11 @@ final class FirebirdCaller implements RoutineCaller {
                                         place -> concatenate(
                                                 sent.size(),
                                                 i -> ", p" + place + "_" + i + " "
-                                                        + typeDeclaration(sent.get(i).type()) + " = ?")),
-                        "results", concatenate(outputTypes.size(), i -> ", o" + i + " " + typeDeclaration(outputTypes.get(i))),
+                                                        + typeDeclaration(
+                                                                sent.get(i).type()) + " = ?")),
+                        "results",
+                                concatenate(
+                                        outputTypes.size(), i -> ", o" + i + " " + typeDeclaration(outputTypes.get(i))),
                         "variables",
                                 concatenate(
                                         sent.size(),
@@ -229,9 +242,11 @@ final class FirebirdCaller implements RoutineCaller {
     private String argumentSelectionSql(int from, int to) {
         int middle = (from + to) / 2;
         return to - from == 1
-                ? "BEGIN " + concatenate(invocation.sentParameters().size(), i -> "a" + i + " = p" + from + "_" + i + "; ") + "END "
-                : "BEGIN IF (turn < " + middle + ") THEN " + argumentSelectionSql(from, middle) + "ELSE " + argumentSelectionSql(middle, to)
-                        + "END ";
+                ? "BEGIN "
+                        + concatenate(invocation.sentParameters().size(), i -> "a" + i + " = p" + from + "_" + i + "; ")
+                        + "END "
+                : "BEGIN IF (turn < " + middle + ") THEN " + argumentSelectionSql(from, middle) + "ELSE "
+                        + argumentSelectionSql(middle, to) + "END ";
     }
 
     private static String concatenate(int count, IntFunction<String> text) {

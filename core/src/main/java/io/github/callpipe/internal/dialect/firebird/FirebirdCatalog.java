@@ -8,13 +8,13 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.shared.SqlResources;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.value.TypeNameParser;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.value.SqlTypes;
+import io.github.callpipe.internal.value.convert.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -167,7 +167,8 @@ final class FirebirdCatalog extends StandardCatalog {
         for (Deque<String> waiting = new ArrayDeque<>(seen); !waiting.isEmpty(); ) {
             String name = waiting.remove();
             if (reasons.containsKey(name)) {
-                return RoutineHints.NONE.with(RoutineHint.NEEDS_OWN_TRANSACTION, (name + " " + reasons.get(name)).strip());
+                return RoutineHints.NONE.with(
+                        RoutineHint.NEEDS_OWN_TRANSACTION, (name + " " + reasons.get(name)).strip());
             }
             needs.getOrDefault(name, List.of()).stream().filter(seen::add).forEach(waiting::add);
         }

@@ -4,18 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
 import java.sql.Driver;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -73,7 +73,8 @@ public final class FirebirdDialect extends JdbcDialect {
                 invocation,
                 new FirebirdValues(),
                 new CallSql(
-                        FirebirdScripts.callStatement(call.sql(), routine.kind(), routine.returnsSet()), call.placeholders()));
+                        FirebirdScripts.callStatement(call.sql(), routine.kind(), routine.returnsSet()),
+                        call.placeholders()));
         return new FirebirdCaller(link, invocation, single);
     }
 

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.firebird;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.sql.SqlStatement;
 import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.sql.SqlStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -20,7 +20,8 @@ final class FirebirdScripts extends JdbcScripts {
     private static final Set<LexicalRule> SYNTAX = Set.of(LexicalRule.SET_TERM, LexicalRule.Q_STRINGS);
     private static final Pattern DDL_START =
             Pattern.compile("(?i)\\s*(CREATE|RECREATE|ALTER|DROP|DECLARE|GRANT|REVOKE|COMMENT)\\b");
-    private static final Pattern COMMIT_OR_ROLLBACK = Pattern.compile("(?i)(?:(COMMIT)|ROLLBACK)(\\s+WORK)?(\\s+RETAIN)?");
+    private static final Pattern COMMIT_OR_ROLLBACK =
+            Pattern.compile("(?i)(?:(COMMIT)|ROLLBACK)(\\s+WORK)?(\\s+RETAIN)?");
 
     /** Matches the settings of isql itself, with which its dumps begin. They are not sent to the server. */
     private static final Pattern ISQL_SETTING =
@@ -56,8 +57,9 @@ final class FirebirdScripts extends JdbcScripts {
 
     @Override
     public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
-        return super.hints(
-                commands.stream().filter(command -> !command.startsWithAny("EXECUTE")).toList());
+        return super.hints(commands.stream()
+                .filter(command -> !command.startsWithAny("EXECUTE"))
+                .toList());
     }
 
     @Override

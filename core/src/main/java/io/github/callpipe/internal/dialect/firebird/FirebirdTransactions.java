@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.firebird;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
 import java.sql.SQLException;
 import java.util.Set;
@@ -15,7 +15,8 @@ final class FirebirdTransactions implements TransactionSupport {
      * These codes mean that a file cannot be written, that memory is exhausted, that the transaction is read-only, or
      * that the database is read-only.
      */
-    private static final Set<Integer> JOB_LEVEL_ERROR_CODES = Set.of(335_544_344, 335_544_430, 335_544_361, 335_544_765);
+    private static final Set<Integer> JOB_LEVEL_ERROR_CODES =
+            Set.of(335_544_344, 335_544_430, 335_544_361, 335_544_765);
 
     @Override
     public boolean isJobWideError(Failure failure) {

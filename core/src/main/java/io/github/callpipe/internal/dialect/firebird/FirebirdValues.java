@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 final class FirebirdValues extends JdbcValues {
     @Override
     public Type columnType(ResultSetMetaData columns, int index) throws SQLException {
-        return columns.getColumnType(index) == Types.FLOAT ? Type.of(Kind.REAL, "real") : super.columnType(columns, index);
+        return columns.getColumnType(index) == Types.FLOAT
+                ? Type.of(Kind.REAL, "real")
+                : super.columnType(columns, index);
     }
 
     @Override

@@ -8,13 +8,13 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
-import io.github.callpipe.internal.shared.SqlResources;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.value.TypeNameParser;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.value.SqlTypes;
+import io.github.callpipe.internal.value.convert.TypeNameParser;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -52,7 +52,8 @@ final class HsqldbCatalog implements CatalogReader {
         return routines;
     }
 
-    private static HsqldbRoutineHeader collectRow(ResultSet row, Map<HsqldbRoutineHeader, List<Parameter>> found) throws SQLException {
+    private static HsqldbRoutineHeader collectRow(ResultSet row, Map<HsqldbRoutineHeader, List<Parameter>> found)
+            throws SQLException {
         HsqldbRoutineHeader hsqldbRoutineHeader = new HsqldbRoutineHeader(
                 row.getString("specific_schema"),
                 row.getString("specific_name"),
@@ -86,8 +87,8 @@ final class HsqldbCatalog implements CatalogReader {
             return routine;
         }
         // The catalog lacks the column names, but a prepared statement reports them without being run.
-        try (PreparedStatement query =
-                link.connection().prepareStatement(HsqldbDialect.functionCallSql(routine).sql())) {
+        try (PreparedStatement query = link.connection()
+                .prepareStatement(HsqldbDialect.functionCallSql(routine).sql())) {
             List<Field> columns = new JdbcResultReader(link, new HsqldbValues()).columns(query.getMetaData());
 
             return new Routine(
@@ -130,7 +131,8 @@ final class HsqldbCatalog implements CatalogReader {
                         || definitions.stream()
                                 .anyMatch(sql -> sql == null || sql.matches("(?s).*DYNAMIC RESULT SETS [1-9].*")));
         return sends
-                ? new RoutineHints(Map.of(RoutineHint.SENDS_RESULT_SETS, routine.qualifiedName() + " has dynamic result sets"))
+                ? new RoutineHints(
+                        Map.of(RoutineHint.SENDS_RESULT_SETS, routine.qualifiedName() + " has dynamic result sets"))
                 : RoutineHints.NONE;
     }
 

@@ -3,27 +3,27 @@ package io.github.callpipe.internal.dialect.hsqldb;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
 import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.value.LiteralRules;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.convert.LiteralRules;
 import java.sql.Driver;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -93,7 +93,9 @@ public final class HsqldbDialect implements Dialect {
         return new TransactionSupport() {
             @Override
             public FailureCause classify(Failure failure) {
-                return failure.sqlState().equals("40502") ? FailureCause.CANCELLED : TransactionSupport.super.classify(failure);
+                return failure.sqlState().equals("40502")
+                        ? FailureCause.CANCELLED
+                        : TransactionSupport.super.classify(failure);
             }
 
             @Override
@@ -140,7 +142,8 @@ public final class HsqldbDialect implements Dialect {
         }
 
         @Override
-        public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes) throws SQLException {
+        public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
+                throws SQLException {
             ZoneOffset offset = zone == null ? ZoneOffset.UTC : ConnectionSupport.parseZoneOffset(zone);
             if (zone == null && link.connection().getMetaData().getURL().matches("jdbc:hsqldb:(hsql|http).*")) {
                 notes.add(UNREADABLE_ZONE_NOTE);

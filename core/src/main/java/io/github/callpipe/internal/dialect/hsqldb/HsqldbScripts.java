@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.dialect.hsqldb;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.sql.SqlStatement;
 import java.sql.SQLException;
@@ -22,7 +22,8 @@ final class HsqldbScripts extends JdbcScripts {
     /** No routine can end a transaction in HSQLDB. */
     @Override
     public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
-        return super.hints(commands.stream().filter(command -> !command.runsOtherCode()).toList());
+        return super.hints(
+                commands.stream().filter(command -> !command.runsOtherCode()).toList());
     }
 
     @Override

@@ -8,8 +8,8 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
 import java.util.List;
@@ -32,8 +32,9 @@ public record CallSql(String sql, List<Parameter> placeholders) {
         if (quote.isEmpty() && !String.join("", routine.path()).matches("\\w+")) {
             throw JobErrors.refused("This driver cannot quote names, and " + routine.qualifiedName() + " needs that.");
         }
-        String name =
-                routine.path().stream().map(part -> IdentifierQuoting.quoteName(part, quote)).collect(joining("."));
+        String name = routine.path().stream()
+                .map(part -> IdentifierQuoting.quoteName(part, quote))
+                .collect(joining("."));
         return of(name, routine.parameters(), parameter -> true, parameter -> "?", parameter -> "")
                 .wrapInJdbcEscape(routine);
     }
@@ -72,7 +73,8 @@ public record CallSql(String sql, List<Parameter> placeholders) {
 
     public CallSql wrapInJdbcEscape(Routine routine) {
         CallSql call = surroundWith("call ", "");
-        return (routine.returns() == null ? call : call.withReturnPlaceholder(routine.returns(), "=")).surroundWith("{", "}");
+        return (routine.returns() == null ? call : call.withReturnPlaceholder(routine.returns(), "="))
+                .surroundWith("{", "}");
     }
 
     /**
@@ -100,6 +102,8 @@ public record CallSql(String sql, List<Parameter> placeholders) {
      * Returns, for each placeholder, the index of its argument among the arguments sent, or -1 if it has no argument.
      */
     public int[] argumentIndexes(Invocation invocation) {
-        return placeholders.stream().mapToInt(invocation.sentParameters()::indexOf).toArray();
+        return placeholders.stream()
+                .mapToInt(invocation.sentParameters()::indexOf)
+                .toArray();
     }
 }

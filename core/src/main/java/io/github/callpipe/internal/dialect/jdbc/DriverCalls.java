@@ -2,7 +2,7 @@ package io.github.callpipe.internal.dialect.jdbc;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -5,10 +5,10 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchSupport;
-import io.github.callpipe.internal.dialect.RoutineCaller;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.RoutineCaller;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.CallableStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -59,19 +59,23 @@ public class JdbcCaller implements RoutineCaller {
         }
     }
 
-    private void report(CallableStatement call, boolean isSet, CallResultHandler callResultHandler) throws SQLException {
+    private void report(CallableStatement call, boolean isSet, CallResultHandler callResultHandler)
+            throws SQLException {
         // Some drivers lose the result sets once an OUT value has been read. Other drivers return a function's value as
         // a result set.
         long count = routine.kind() == Routine.Kind.FUNCTION
                 ? 0
-                : resultSetReader.readAll(call, isSet, rows -> resultSetReader.reportResultSet(rows, callResultHandler));
+                : resultSetReader.readAll(
+                        call, isSet, rows -> resultSetReader.reportResultSet(rows, callResultHandler));
         JdbcResultReader.reportWarnings(call, callResultHandler);
         Object returned = null;
         // The placeholders may be in a different order from the parameters.
         Map<Integer, @Nullable Object> outValues = new TreeMap<>();
         for (int i = 0; i < text.placeholders().size(); i++) {
             Parameter parameter = text.placeholders().get(i);
-            Object value = parameter.direction().gives() ? readOutParameter(call, i + 1, parameter.type(), callResultHandler) : null;
+            Object value = parameter.direction().gives()
+                    ? readOutParameter(call, i + 1, parameter.type(), callResultHandler)
+                    : null;
             if (parameter.position() == 0) {
                 returned = value;
             } else if (parameter.direction().gives() && parameter.type().kind() != Kind.CURSOR) {
@@ -82,7 +86,8 @@ public class JdbcCaller implements RoutineCaller {
     }
 
     /** Returns the value of an OUT parameter. For a cursor, it reports the rows instead and returns null. */
-    private @Nullable Object readOutParameter(CallableStatement call, int index, Type type, CallResultHandler callResultHandler) throws SQLException {
+    private @Nullable Object readOutParameter(
+            CallableStatement call, int index, Type type, CallResultHandler callResultHandler) throws SQLException {
         if (type.kind() != Kind.CURSOR) {
             return values.read(JdbcCell.of(call, index), type);
         }

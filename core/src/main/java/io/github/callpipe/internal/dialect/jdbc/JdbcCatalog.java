@@ -8,8 +8,8 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -161,7 +161,8 @@ final class JdbcCatalog extends StandardCatalog {
                 || !routines(null).isEmpty();
     }
 
-    private List<RoutineKey> keys(TrackedConnection.SqlSupplier<ResultSet> list, Routine.Kind kind) throws SQLException {
+    private List<RoutineKey> keys(TrackedConnection.SqlSupplier<ResultSet> list, Routine.Kind kind)
+            throws SQLException {
         try {
             return link.readAllRows(link.callDriver(list), row -> key(row, kind));
         } catch (SQLFeatureNotSupportedException e) {

@@ -1,16 +1,16 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
-import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.sql.LexicalRule;
-import io.github.callpipe.internal.value.LiteralRules;
+import io.github.callpipe.internal.value.convert.LiteralRules;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Set;
@@ -65,6 +65,7 @@ public class JdbcDialect implements Dialect {
 
     @Override
     public ScriptSupport scripts(TrackedConnection link) throws SQLException {
-        return new JdbcScripts(link, new JdbcValues(), Set.of(LexicalRule.SET_TERM, LexicalRule.SLASH_LINES, LexicalRule.GO_LINES));
+        return new JdbcScripts(
+                link, new JdbcValues(), Set.of(LexicalRule.SET_TERM, LexicalRule.SLASH_LINES, LexicalRule.GO_LINES));
     }
 }

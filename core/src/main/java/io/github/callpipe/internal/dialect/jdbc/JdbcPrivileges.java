@@ -2,11 +2,11 @@ package io.github.callpipe.internal.dialect.jdbc;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.Privileges;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.sql.RoutineName;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
 import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.sql.RoutineName;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.List;
@@ -50,7 +50,9 @@ public class JdbcPrivileges implements Privileges {
     @Override
     public void grant(String user, List<String> privileges, String table) throws SQLException {
         link.execute(tableGrantSql(
-                user, privileges, resolveTablePath(table).stream().map(this::quoted).collect(joining("."))));
+                user,
+                privileges,
+                resolveTablePath(table).stream().map(this::quoted).collect(joining("."))));
     }
 
     @Override

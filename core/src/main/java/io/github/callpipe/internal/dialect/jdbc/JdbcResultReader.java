@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -48,7 +48,8 @@ public final class JdbcResultReader {
     }
 
     /** @param counts receives each update count */
-    public void readAll(Statement statement, boolean isSet, ResultSetConsumer resultSetConsumer, LongConsumer counts) throws SQLException {
+    public void readAll(Statement statement, boolean isSet, ResultSetConsumer resultSetConsumer, LongConsumer counts)
+            throws SQLException {
         try {
             for (boolean set = isSet; set || statement.getUpdateCount() != -1; set = link.moreResults(statement)) {
                 if (set) {
@@ -103,7 +104,8 @@ public final class JdbcResultReader {
     public List<Field> columns(ResultSetMetaData meta) throws SQLException {
         List<Field> columns = new ArrayList<>();
         for (int i = 1; i <= meta.getColumnCount(); i++) {
-            columns.add(new Field(meta.getColumnLabel(i), values.columnType(meta, i), null, values.sourceColumnName(meta, i)));
+            columns.add(new Field(
+                    meta.getColumnLabel(i), values.columnType(meta, i), null, values.sourceColumnName(meta, i)));
         }
         return columns;
     }

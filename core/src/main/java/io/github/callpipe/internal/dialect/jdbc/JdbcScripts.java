@@ -5,16 +5,16 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchSupport;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.ServerNotices;
 import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.Privileges;
 import io.github.callpipe.internal.dialect.ScriptSupport;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.dialect.ServerNotices;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.value.SqlTypes;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -43,7 +43,8 @@ public class JdbcScripts implements ScriptSupport {
         this(link, values, new JdbcResultReader(link, values), syntax);
     }
 
-    protected JdbcScripts(TrackedConnection link, JdbcValues values, JdbcResultReader resultSetReader, Set<LexicalRule> syntax) {
+    protected JdbcScripts(
+            TrackedConnection link, JdbcValues values, JdbcResultReader resultSetReader, Set<LexicalRule> syntax) {
         this.link = link;
         this.values = values;
         this.resultSetReader = resultSetReader;
@@ -61,9 +62,11 @@ public class JdbcScripts implements ScriptSupport {
         for (SqlStatement command : commands) {
             if (commitsImplicitly(command)) {
                 routineHints = routineHints.with(
-                        RoutineHint.COMMITS, "line " + command.line() + " of the script changes the schema, which commits");
+                        RoutineHint.COMMITS,
+                        "line " + command.line() + " of the script changes the schema, which commits");
             } else if (command.runsOtherCode()) {
-                routineHints = routineHints.with(RoutineHint.OPAQUE, "the script calls a routine whose source cannot be read");
+                routineHints =
+                        routineHints.with(RoutineHint.OPAQUE, "the script calls a routine whose source cannot be read");
             }
         }
         return routineHints;
@@ -112,7 +115,13 @@ public class JdbcScripts implements ScriptSupport {
     }
 
     private void report(String sql, List<BindValue> bound, CallResultHandler callResultHandler) throws SQLException {
-        execute(sql, bound, true, text -> callResultHandler.notice(0, text), rows -> resultSetReader.reportResultSet(rows, callResultHandler), count -> {});
+        execute(
+                sql,
+                bound,
+                true,
+                text -> callResultHandler.notice(0, text),
+                rows -> resultSetReader.reportResultSet(rows, callResultHandler),
+                count -> {});
     }
 
     private void execute(
@@ -156,7 +165,10 @@ public class JdbcScripts implements ScriptSupport {
 
     /** Executes the statement, and reads all its results. */
     protected void executeAndReadResults(
-            Statement statement, TrackedConnection.SqlSupplier<Boolean> execute, JdbcResultReader.ResultSetConsumer resultSetConsumer, LongConsumer counts)
+            Statement statement,
+            TrackedConnection.SqlSupplier<Boolean> execute,
+            JdbcResultReader.ResultSetConsumer resultSetConsumer,
+            LongConsumer counts)
             throws SQLException {
         resultSetReader.readAll(statement, execute.run(), resultSetConsumer, counts);
     }

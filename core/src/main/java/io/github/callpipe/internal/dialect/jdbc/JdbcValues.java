@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.JavaValues;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.JavaValues;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.SqlTypes;
+import io.github.callpipe.internal.value.ValueText;
 import io.github.callpipe.io.Json;
 import java.sql.Array;
 import java.sql.Blob;

@@ -2,10 +2,10 @@ package io.github.callpipe.internal.dialect.jdbc;
 
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.BatchSupport;
-import io.github.callpipe.internal.dialect.RoutineCaller;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.RoutineCaller;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -50,7 +50,10 @@ public final class QueryCaller implements RoutineCaller {
         }
         for (int i = 0; i < argumentIndexes.length; i++) {
             values.bind(
-                    prepared, i + 1, arguments[argumentIndexes[i]], text.placeholders().get(i).type());
+                    prepared,
+                    i + 1,
+                    arguments[argumentIndexes[i]],
+                    text.placeholders().get(i).type());
         }
         try {
             reportResults(prepared, link.execute(prepared), routine, resultSetReader, callResultHandler);
@@ -63,7 +66,12 @@ public final class QueryCaller implements RoutineCaller {
      * Reports the results of an executed statement. They are read to the end, because some routines do their work only
      * as their rows are fetched.
      */
-    public static void reportResults(Statement statement, boolean isSet, Routine routine, JdbcResultReader sets, CallResultHandler callResultHandler)
+    public static void reportResults(
+            Statement statement,
+            boolean isSet,
+            Routine routine,
+            JdbcResultReader sets,
+            CallResultHandler callResultHandler)
             throws SQLException {
         boolean givesRows = routine.returnsSet()
                 || (routine.returns() == null && routine.outValues().isEmpty());
@@ -80,6 +88,7 @@ public final class QueryCaller implements RoutineCaller {
         Object[] given = single.isEmpty()
                 ? new Object[routine.returnsValue() ? 1 : routine.outValues().size()]
                 : single.get(0);
-        callResultHandler.done(routine.returnsValue() ? given[0] : null, routine.returnsValue() ? new Object[0] : given, count);
+        callResultHandler.done(
+                routine.returnsValue() ? given[0] : null, routine.returnsValue() ? new Object[0] : given, count);
     }
 }

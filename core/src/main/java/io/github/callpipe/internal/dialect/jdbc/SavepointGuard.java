@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.Savepoints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionGuard.TransactionOutcome;
 import java.sql.SQLException;
@@ -55,7 +55,8 @@ public final class SavepointGuard implements TransactionGuard {
         }
     }
 
-    private TransactionOutcome outcomeOfMissingSavepoint(SQLException error, @Nullable Failure cause) throws SQLException {
+    private TransactionOutcome outcomeOfMissingSavepoint(SQLException error, @Nullable Failure cause)
+            throws SQLException {
         boolean rolledBack = cause != null && cause.sqlState().startsWith("40");
         if (link.isBroken(Failure.of(error)) || !(alwaysSetsSavepoint || rolledBack)) {
             throw error;

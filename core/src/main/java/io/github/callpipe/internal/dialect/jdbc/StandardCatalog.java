@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.SqlResources;
-import io.github.callpipe.internal.value.TypeNameParser;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.value.convert.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -34,7 +34,10 @@ public abstract class StandardCatalog implements CatalogReader {
 
     /** Runs a query whose only parameter is a LIKE pattern for the upper-case name, and groups its rows by key. */
     protected final <K, V> Map<K, List<V>> queryGrouped(
-            String resource, @Nullable String name, TrackedConnection.ResultRowMapper<K> key, TrackedConnection.ResultRowMapper<V> value)
+            String resource,
+            @Nullable String name,
+            TrackedConnection.ResultRowMapper<K> key,
+            TrackedConnection.ResultRowMapper<V> value)
             throws SQLException {
         Map<K, List<V>> groups = new LinkedHashMap<>();
         link.query(
@@ -93,6 +96,7 @@ public abstract class StandardCatalog implements CatalogReader {
 
     /** A dialect that can read a routine's source overrides this method. */
     protected RoutineHints hintsFromSource(Routine routine) throws SQLException {
-        return RoutineHints.NONE.with(RoutineHint.OPAQUE, "Callpipe does not read the source of " + routine.qualifiedName());
+        return RoutineHints.NONE.with(
+                RoutineHint.OPAQUE, "Callpipe does not read the source of " + routine.qualifiedName());
     }
 }

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.value.ValueText;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.temporal.TemporalAccessor;
@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 public class TemporalsAsTextValues extends JdbcValues {
     @Override
     protected Object toDriverValue(Object value, Type type, Connection connection) throws SQLException {
-        return value instanceof TemporalAccessor ? ValueText.toSqlText(value) : super.toDriverValue(value, type, connection);
+        return value instanceof TemporalAccessor
+                ? ValueText.toSqlText(value)
+                : super.toDriverValue(value, type, connection);
     }
 
     @Override

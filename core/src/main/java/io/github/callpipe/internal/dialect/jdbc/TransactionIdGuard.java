@@ -3,8 +3,8 @@ package io.github.callpipe.internal.dialect.jdbc;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.Savepoints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionGuard.TransactionOutcome;
 import java.sql.SQLException;
@@ -36,7 +36,9 @@ public final class TransactionIdGuard implements TransactionGuard {
 
     @Override
     public TransactionOutcome afterCalls(@Nullable Failure last) throws SQLException {
-        return Objects.equals(idBeforeCalls, transactionIdQuery.run()) ? TransactionOutcome.INTACT : TransactionOutcome.UNKNOWN;
+        return Objects.equals(idBeforeCalls, transactionIdQuery.run())
+                ? TransactionOutcome.INTACT
+                : TransactionOutcome.UNKNOWN;
     }
 
     @Override

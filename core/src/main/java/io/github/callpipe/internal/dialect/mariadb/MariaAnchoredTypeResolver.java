@@ -8,9 +8,9 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.sql.SqlTokens;
 import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.value.SqlTypes;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +36,9 @@ final class MariaAnchoredTypeResolver {
             Type type = p.type();
             if (isAnchored(type)) {
                 Type found = resolve(
-                        type.name().equalsIgnoreCase("row") ? readRowDeclaration(routine, p) : new SqlTokens(type.name(), SYNTAX),
+                        type.name().equalsIgnoreCase("row")
+                                ? readRowDeclaration(routine, p)
+                                : new SqlTokens(type.name(), SYNTAX),
                         routine.schema());
                 type = found != null ? found : new Type.Hidden(type.names());
             }
@@ -67,7 +69,8 @@ final class MariaAnchoredTypeResolver {
     private SqlTokens readRowDeclaration(Routine routine, Parameter parameter) throws SQLException {
         List<SqlTokens> texts = link.query(
                 "SHOW CREATE " + routine.kind() + " " + MariaDbDialect.quoteName(routine.path()),
-                row -> new SqlTokens(requireNonNullElse(row.getString(3), ""), MariaDbDialect.syntax(row.getString(2))));
+                row -> new SqlTokens(
+                        requireNonNullElse(row.getString(3), ""), MariaDbDialect.syntax(row.getString(2))));
         SqlTokens text = texts.get(0);
         int head = text.find(0, "PROCEDURE", "FUNCTION");
         List<SqlTokens> parameters = head == text.size() ? List.of() : text.listItemsAt(head + 2);
@@ -92,7 +95,8 @@ final class MariaAnchoredTypeResolver {
             return rowType(fields);
         }
         boolean isRow = type.at(0).is("ROW") || type.at(type.size() - 1).is("ROWTYPE");
-        List<String> name = type.qualifiedNameAt(type.matchesAt(0, "ROW", "TYPE", "OF") ? 3 : type.matchesAt(0, "TYPE", "OF") ? 2 : 0);
+        List<String> name = type.qualifiedNameAt(
+                type.matchesAt(0, "ROW", "TYPE", "OF") ? 3 : type.matchesAt(0, "TYPE", "OF") ? 2 : 0);
         int table = name.size() - (isRow ? 1 : 2);
         if (table < 0) {
             return null;

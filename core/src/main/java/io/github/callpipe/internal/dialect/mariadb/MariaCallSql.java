@@ -76,7 +76,8 @@ final class MariaCallSql {
         return routine.parameters().stream()
                 .map(p -> isRow(p)
                         ? "row" + p.position()
-                        : argument.apply(requireNonNull(scalarsByParameter.get(p)).get(0)))
+                        : argument.apply(
+                                requireNonNull(scalarsByParameter.get(p)).get(0)))
                 .collect(joining(", ", MariaDbDialect.quoteName(routine.path()) + "(", ")"));
     }
 

@@ -8,16 +8,16 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
-import io.github.callpipe.internal.dialect.RowBoundary;
-import io.github.callpipe.internal.dialect.RoutineCaller;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.RoutineCaller;
+import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Setting;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -83,7 +83,9 @@ final class MariaCaller implements RoutineCaller {
         this.multiStatementBatch = server.isMySql() && !(server.hasJsonTable() && MariaSelectBatch.supports(invocation))
                 ? new MySqlMultiStatementBatch(link, invocation, server)
                 : null;
-        this.batchSupport = multiStatementBatch != null ? MySqlMultiStatementBatch.batching(link, invocation) : batching(server, invocation);
+        this.batchSupport = multiStatementBatch != null
+                ? MySqlMultiStatementBatch.batching(link, invocation)
+                : batching(server, invocation);
         this.loop = new MariaLoop(link, invocation, null);
         this.committingLoop = new MariaCommittingLoop(link, invocation);
         this.select = new MariaSelectBatch(link, routine);
@@ -93,7 +95,8 @@ final class MariaCaller implements RoutineCaller {
         Type returns = routine.returns();
         this.call = returns != null && callSql.isCallableInQuery()
                 ? "SELECT " + MariaValues.exactTextSql(returns, callSql.callExpression(argument))
-                : callSql.callStatement(argument, RESULT_VARIABLE, server.sqlMode().contains("ORACLE"));
+                : callSql.callStatement(
+                        argument, RESULT_VARIABLE, server.sqlMode().contains("ORACLE"));
         this.inputAssignments = routine.inputs().stream()
                 .filter(this::isPassedInVariable)
                 .map(p -> variableName(p) + " = " + placeholder(p))
@@ -167,7 +170,8 @@ final class MariaCaller implements RoutineCaller {
     }
 
     @Override
-    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler)
+            throws SQLException {
         if (limits.boundary() instanceof RowBoundary.JournalReplay journalReplay) {
             committingLoop.replay(journalReplay, callResultHandler);
             return;
@@ -190,13 +194,17 @@ final class MariaCaller implements RoutineCaller {
         } else {
             select.run(encodeArguments(arguments.subList(0, calls)), callResultHandler);
         }
-        nextQueryCallLimit =
-                calls * TimeUnit.MILLISECONDS.toNanos(limits.maxMillis()) / 3 / Math.max(1, link.clock().nanoTime() - start);
+        nextQueryCallLimit = calls
+                * TimeUnit.MILLISECONDS.toNanos(limits.maxMillis())
+                / 3
+                / Math.max(1, link.clock().nanoTime() - start);
     }
 
     private String encodeArguments(List<@Nullable Object[]> arguments) {
         String json = jsonArguments.toJson(
-                callSql.hasRowParameters() ? arguments.stream().map(callSql::flattenArguments).toList() : arguments);
+                callSql.hasRowParameters()
+                        ? arguments.stream().map(callSql::flattenArguments).toList()
+                        : arguments);
         server.checkFitsInPacket(List.of(json), driverEscapesValues);
         return json;
     }
@@ -210,7 +218,10 @@ final class MariaCaller implements RoutineCaller {
         for (int i = 0; i < arguments.length; i++) {
             Object argument = arguments[i];
             (isPassedInVariable(inputs.get(i)) ? inOut : plain)
-                    .add(argument == null ? null : (server.isEmptyStringNull() ? "-" : "") + MariaValues.encodeAsText(argument));
+                    .add(
+                            argument == null
+                                    ? null
+                                    : (server.isEmptyStringNull() ? "-" : "") + MariaValues.encodeAsText(argument));
         }
         if (!inOut.isEmpty()) {
             link.execute(prepareAndBind("SET " + inputAssignments, inOut));

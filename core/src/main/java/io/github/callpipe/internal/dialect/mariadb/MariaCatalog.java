@@ -8,8 +8,8 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class MariaCatalog implements CatalogReader {
-    private static final Set<String> SYSTEM_SCHEMAS = Set.of("mysql", "sys", "information_schema", "performance_schema");
+    private static final Set<String> SYSTEM_SCHEMAS =
+            Set.of("mysql", "sys", "information_schema", "performance_schema");
     private static final String JSON_COLLATION = "utf8mb4_bin";
 
     private record MariaRoutineHeader(List<String> path, Routine.Kind kind, String comment) {}
@@ -47,7 +48,8 @@ final class MariaCatalog implements CatalogReader {
         return routines;
     }
 
-    private static MariaRoutineHeader collectParameter(ResultSet row, Map<MariaRoutineHeader, List<Parameter>> found) throws SQLException {
+    private static MariaRoutineHeader collectParameter(ResultSet row, Map<MariaRoutineHeader, List<Parameter>> found)
+            throws SQLException {
         MariaRoutineHeader mariaRoutineHeader = new MariaRoutineHeader(
                 List.of(row.getString("ROUTINE_SCHEMA"), row.getString("ROUTINE_NAME")),
                 Routine.Kind.valueOf(row.getString("ROUTINE_TYPE")),

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.dialect.mariadb;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.RowDigest;
+import io.github.callpipe.internal.spool.RowDigest;
 import java.sql.SQLException;
 
 /**
@@ -40,7 +40,8 @@ final class MariaCommitReceipts {
 
     private static ServerLogState readState(TrackedConnection link) throws SQLException {
         return link.query(
-                        (MariaServerInfo.isMySql(link) ? MYSQL_STATE_QUERY : MARIADB_STATE_QUERY) + MariaValues.NO_ROW_LIMIT,
+                        (MariaServerInfo.isMySql(link) ? MYSQL_STATE_QUERY : MARIADB_STATE_QUERY)
+                                + MariaValues.NO_ROW_LIMIT,
                         row -> new ServerLogState(
                                 RowDigest.sha256Hex(row.getString(1)),
                                 row.getLong(2),
@@ -51,19 +52,25 @@ final class MariaCommitReceipts {
 
     static String takeReceipt(TrackedConnection link) throws SQLException {
         ServerLogState serverLogState = readState(link);
-        return serverLogState.server() + " " + serverLogState.logPosition() + " " + serverLogState.startTime() + " " + serverLogState.globalTransactionIds();
+        return serverLogState.server() + " " + serverLogState.logPosition() + " " + serverLogState.startTime() + " "
+                + serverLogState.globalTransactionIds();
     }
 
     static boolean holdsCommit(TrackedConnection link, String receipt) throws SQLException {
         String[] parts = receipt.split(" ", 4);
-        ServerLogState then = new ServerLogState(parts[0], Long.parseLong(parts[1]), Long.parseLong(parts[2]), parts[3]);
+        ServerLogState then =
+                new ServerLogState(parts[0], Long.parseLong(parts[1]), Long.parseLong(parts[2]), parts[3]);
         ServerLogState now = readState(link);
         if (now.server().equals(then.server())) {
-            return then.logPosition() > 0 ? now.logPosition() >= then.logPosition() : now.startTime() == then.startTime();
+            return then.logPosition() > 0
+                    ? now.logPosition() >= then.logPosition()
+                    : now.startTime() == then.startTime();
         }
         String hasThem =
                 MariaServerInfo.isMySql(link) ? "GTID_SUBSET(?, @@global.gtid_executed)" : "MASTER_GTID_WAIT(?, 0) = 0";
         return !then.globalTransactionIds().isEmpty()
-                && "1".equals(link.queryString("SELECT " + hasThem + MariaValues.NO_ROW_LIMIT, then.globalTransactionIds()));
+                && "1"
+                        .equals(link.queryString(
+                                "SELECT " + hasThem + MariaValues.NO_ROW_LIMIT, then.globalTransactionIds()));
     }
 }

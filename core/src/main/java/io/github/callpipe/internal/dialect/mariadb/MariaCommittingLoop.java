@@ -4,18 +4,18 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.RowBoundary;
-import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.JsonText;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -63,7 +63,8 @@ final class MariaCommittingLoop {
      *
      * @param calls the arguments of all calls, as JSON from {@link MariaJsonArguments}
      */
-    void run(String calls, int count, BatchLimits limits, RowCommits commits, CallResultHandler callResultHandler) throws SQLException {
+    void run(String calls, int count, BatchLimits limits, RowCommits commits, CallResultHandler callResultHandler)
+            throws SQLException {
         RowCommits.LoopJournalSql loopJournalSql = commits.journal();
         RowCommits.LoopKeySql keys = commits.keys();
         MariaOutcomeReader outcomes = new MariaOutcomeReader(call, null, false, callResultHandler);
@@ -79,10 +80,14 @@ final class MariaCommittingLoop {
             statement.setLong(3, loopJournalSql == null ? 0 : loopJournalSql.firstEntry());
             statement.setString(4, link.sessionId());
             statement.setString(5, calls);
-            statement.setString(6, loopJournalSql == null ? null : jsonArrayPerCall(count, limits, loopJournalSql::rowHeader));
+            statement.setString(
+                    6, loopJournalSql == null ? null : jsonArrayPerCall(count, limits, loopJournalSql::rowHeader));
             statement.setString(7, keys == null ? null : jsonArrayPerCall(count, limits, keys::key));
             commits.setMayHaveCommitted(true);
-            resultSets.readAll(statement, link.execute(statement), rows -> readResultSet(rows, outcomes, refused, callResultHandler));
+            resultSets.readAll(
+                    statement,
+                    link.execute(statement),
+                    rows -> readResultSet(rows, outcomes, refused, callResultHandler));
             failure = refused[0];
         } catch (SQLException e) {
             failure = new MariaTransactions().toFailure(e);
@@ -91,7 +96,8 @@ final class MariaCommittingLoop {
             }
         }
         if (failure != null) {
-            recoverFromFailedCall(failure, callsBefore, count, outcomes.reportedCalls(), limits, commits, callResultHandler);
+            recoverFromFailedCall(
+                    failure, callsBefore, count, outcomes.reportedCalls(), limits, commits, callResultHandler);
         } else if (outcomes.isLeftOpen()) {
             commits.markLeftOpen();
         }
@@ -108,7 +114,11 @@ final class MariaCommittingLoop {
     }
 
     /** If Callpipe refuses a call's result set, that call is the block's last, and its transaction is still open. */
-    private void readResultSet(ResultSet rows, MariaOutcomeReader outcomes, @Nullable Failure[] refused, CallResultHandler callResultHandler)
+    private void readResultSet(
+            ResultSet rows,
+            MariaOutcomeReader outcomes,
+            @Nullable Failure[] refused,
+            CallResultHandler callResultHandler)
             throws SQLException {
         if (refused[0] != null) {
             return;
@@ -137,7 +147,8 @@ final class MariaCommittingLoop {
             CallResultHandler callResultHandler)
             throws SQLException {
         List<String> state = link.query(
-                        "SELECT COALESCE(@callpipe_call, 0), COALESCE(@callpipe_counters, '')" + MariaValues.NO_ROW_LIMIT,
+                        "SELECT COALESCE(@callpipe_call, 0), COALESCE(@callpipe_counters, '')"
+                                + MariaValues.NO_ROW_LIMIT,
                         row -> List.of(row.getString(1), row.getString(2)))
                 .get(0);
         long begun = Long.parseLong(state.get(0)) - callsBefore;
@@ -146,7 +157,8 @@ final class MariaCommittingLoop {
         }
         boolean wasCalling = begun == reported + 1;
         boolean kept = wasCalling
-                && MariaTransactionGuard.rollBackLoopCall(link, routineHints, state.get(1), failure).maySurviveRollback();
+                && MariaTransactionGuard.rollBackLoopCall(link, routineHints, state.get(1), failure)
+                        .maySurviveRollback();
         MariaTransactions rules = new MariaTransactions();
         rules.rollBack(link);
         RowCommits.LoopJournalSql loopJournalSql = commits.journal();
@@ -156,7 +168,8 @@ final class MariaCommittingLoop {
             if (!kept && reported < count && link.update(loopJournalSql.deleteStartedSql(row)) > 0 && keys != null) {
                 link.execute(keys.deleteSql(row));
             }
-            link.execute(loopJournalSql.signSql(Long.toString(loopJournalSql.firstEntry() | RowCommits.LoopJournalSql.BATCH_ENTRY_MASK)));
+            link.execute(loopJournalSql.signSql(
+                    Long.toString(loopJournalSql.firstEntry() | RowCommits.LoopJournalSql.BATCH_ENTRY_MASK)));
             rules.commit(link);
         }
         if (reported < count) {
@@ -192,7 +205,10 @@ final class MariaCommittingLoop {
                         loopJournalSql == null
                                 ? ""
                                 : signJournalSql(loopJournalSql, "next_entry")
-                                        + insertEntrySql(loopJournalSql, "CONCAT(" + head + ", '" + RowCommits.LoopJournalSql.STARTED_MARKER + "')")
+                                        + insertEntrySql(
+                                                loopJournalSql,
+                                                "CONCAT(" + head + ", '" + RowCommits.LoopJournalSql.STARTED_MARKER
+                                                        + "')")
                                         + key
                                         + COMMIT,
                         "variables",
@@ -216,13 +232,16 @@ final class MariaCommittingLoop {
                         loopJournalSql == null
                                 ? ""
                                 : "IF next_entry IS NOT NULL THEN "
-                                        + signJournalSql(loopJournalSql, "next_entry | " + RowCommits.LoopJournalSql.BATCH_ENTRY_MASK) + COMMIT
+                                        + signJournalSql(
+                                                loopJournalSql,
+                                                "next_entry | " + RowCommits.LoopJournalSql.BATCH_ENTRY_MASK)
+                                        + COMMIT
                                         + "END IF;"));
     }
 
     private static String signJournalSql(RowCommits.LoopJournalSql loopJournalSql, String entry) {
-        return loopJournalSql.signSql(entry) + "; IF ROW_COUNT() = 0 THEN SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = " + TAKEN_OVER_ERROR_CODE
-                + ", MESSAGE_TEXT = 'another run has taken over the checkpoint'; END IF; ";
+        return loopJournalSql.signSql(entry) + "; IF ROW_COUNT() = 0 THEN SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = "
+                + TAKEN_OVER_ERROR_CODE + ", MESSAGE_TEXT = 'another run has taken over the checkpoint'; END IF; ";
     }
 
     private static String insertEntrySql(RowCommits.LoopJournalSql loopJournalSql, String content) {

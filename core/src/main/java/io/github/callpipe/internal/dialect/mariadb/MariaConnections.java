@@ -3,11 +3,11 @@ package io.github.callpipe.internal.dialect.mariadb;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.dialect.ConnectionSupport;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.mariadb.socket.MariaSockets;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.net.Socket;
 import java.sql.Driver;
@@ -88,7 +88,8 @@ final class MariaConnections implements ConnectionSupport {
     }
 
     @Override
-    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes) throws SQLException {
+    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
+            throws SQLException {
         record Zones(String own, String global) {}
         Zones zones = link.cachedForJob(
                 Zones.class,

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -43,7 +43,10 @@ final class MariaErrors {
             Object context = getContext.invoke(own);
             int status = (Integer)
                     getContext.getReturnType().getMethod("getServerStatus").invoke(context);
-            getContext.getReturnType().getMethod("setServerStatus", int.class).invoke(context, status & ~MORE_RESULTS_FLAG);
+            getContext
+                    .getReturnType()
+                    .getMethod("setServerStatus", int.class)
+                    .invoke(context, status & ~MORE_RESULTS_FLAG);
         } catch (NoSuchMethodException e) {
             // The connection belongs to another vendor's driver.
         } catch (ReflectiveOperationException e) {

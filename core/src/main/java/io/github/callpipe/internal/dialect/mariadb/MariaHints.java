@@ -3,14 +3,13 @@ package io.github.callpipe.internal.dialect.mariadb;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.SourceHintCollector;
-import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
+import io.github.callpipe.internal.dialect.hint.SourceHintCollector;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.sql.SqlToken;
-import io.github.callpipe.io.Source;
+import io.github.callpipe.internal.sql.SqlTokens;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -84,8 +83,11 @@ final class MariaHints extends SourceHintCollector {
     RoutineHints of(Routine routine) throws SQLException {
         String current = requireNonNullElse(link.queryString("SELECT DATABASE()"), "");
         rootSource = loadRoutineSource(routine.path(), current, routine.kind() == Routine.Kind.PROCEDURE);
-        Map<RoutineHint, String> hints = new HashMap<>(collectHints(List.of(rootSource)).evidence());
-        if (!writes && Stream.of(RoutineHint.OPAQUE, RoutineHint.COMMITS, RoutineHint.ROLLS_BACK).noneMatch(hints::containsKey)) {
+        Map<RoutineHint, String> hints =
+                new HashMap<>(collectHints(List.of(rootSource)).evidence());
+        if (!writes
+                && Stream.of(RoutineHint.OPAQUE, RoutineHint.COMMITS, RoutineHint.ROLLS_BACK)
+                        .noneMatch(hints::containsKey)) {
             hints.put(RoutineHint.READS_ONLY, rootSource.label() + " writes nothing");
             if (!readsClock
                     && link.queryString(
@@ -93,7 +95,9 @@ final class MariaHints extends SourceHintCollector {
                                     rootSource.schema(),
                                     routine.name())
                             != null) {
-                hints.put(RoutineHint.DETERMINISTIC, rootSource.label() + " is declared to be deterministic and to modify no data");
+                hints.put(
+                        RoutineHint.DETERMINISTIC,
+                        rootSource.label() + " is declared to be deterministic and to modify no data");
             }
         }
         if (startsTransactionBeforeWork) {
@@ -101,15 +105,20 @@ final class MariaHints extends SourceHintCollector {
         }
         if (!rootSource.isProcedure()) {
             // The server lets no function end a transaction or send rows.
-            hints.keySet().removeAll(Set.of(RoutineHint.COMMITS, RoutineHint.ROLLS_BACK, RoutineHint.OPAQUE, RoutineHint.SENDS_RESULT_SETS));
+            hints.keySet()
+                    .removeAll(Set.of(
+                            RoutineHint.COMMITS,
+                            RoutineHint.ROLLS_BACK,
+                            RoutineHint.OPAQUE,
+                            RoutineHint.SENDS_RESULT_SETS));
         }
         return new RoutineHints(hints);
     }
 
     /** Returns the hints for a script's statements. */
     RoutineHints of(String script) throws SQLException {
-        return collectHints(List.of(
-                new ScannedSource("the script", requireNonNullElse(link.queryString("SELECT DATABASE()"), ""), script, true)));
+        return collectHints(List.of(new ScannedSource(
+                "the script", requireNonNullElse(link.queryString("SELECT DATABASE()"), ""), script, true)));
     }
 
     private ScannedSource loadRoutineSource(List<String> name, String schema, boolean procedure) throws SQLException {
@@ -126,9 +135,11 @@ final class MariaHints extends SourceHintCollector {
         return found.isEmpty() ? new ScannedSource(label, home, null, procedure) : found.get(0);
     }
 
-    private ScannedSource readSource(String label, String schema, ResultSet row, boolean procedure) throws SQLException {
+    private ScannedSource readSource(String label, String schema, ResultSet row, boolean procedure)
+            throws SQLException {
         String sql = row.getString(1);
-        ScannedSource scannedSource = new ScannedSource(label, schema, sql == null || sql.isEmpty() ? null : sql, procedure);
+        ScannedSource scannedSource =
+                new ScannedSource(label, schema, sql == null || sql.isEmpty() ? null : sql, procedure);
         sqlModeBySource.put(scannedSource, row.getString(2));
         return scannedSource;
     }
@@ -140,12 +151,15 @@ final class MariaHints extends SourceHintCollector {
         if (scannedSource.sql() == null || mode.contains("ORACLE")) {
             markOpaque(
                     scannedSource,
-                    scannedSource.sql() == null ? "has no source that this user can read" : "is written for sql_mode ORACLE");
+                    scannedSource.sql() == null
+                            ? "has no source that this user can read"
+                            : "is written for sql_mode ORACLE");
         }
         SqlTokens sqlTokens = new SqlTokens(requireNonNullElse(scannedSource.sql(), ""), MariaDbDialect.syntax(mode));
         List<ScannedSource> named = new ArrayList<>();
         for (int i = 0; i < sqlTokens.size(); i++) {
-            if (sqlTokens.at(i).kind() == SqlToken.SqlTokenKind.WORD && !sqlTokens.at(i - 1).isAny(".", "@")) {
+            if (sqlTokens.at(i).kind() == SqlToken.SqlTokenKind.WORD
+                    && !sqlTokens.at(i - 1).isAny(".", "@")) {
                 readsClock |= sqlTokens.at(i).isAny(CLOCK_FUNCTIONS);
                 scanTransactionControl(scannedSource, sqlTokens, i);
                 scanResultSets(scannedSource, sqlTokens, i);
@@ -170,7 +184,8 @@ final class MariaHints extends SourceHintCollector {
         }
     }
 
-    private void followCall(ScannedSource scannedSource, SqlTokens sqlTokens, int i, List<ScannedSource> named) throws SQLException {
+    private void followCall(ScannedSource scannedSource, SqlTokens sqlTokens, int i, List<ScannedSource> named)
+            throws SQLException {
         List<String> name = sqlTokens.qualifiedNameAt(i);
         if (sqlTokens.at(i - 1).is("CALL")) {
 
@@ -184,7 +199,8 @@ final class MariaHints extends SourceHintCollector {
     }
 
     /** A view may call functions, whichever kind of statement refers to the view. */
-    private void followView(ScannedSource scannedSource, SqlTokens sqlTokens, int i, List<ScannedSource> named) throws SQLException {
+    private void followView(ScannedSource scannedSource, SqlTokens sqlTokens, int i, List<ScannedSource> named)
+            throws SQLException {
         List<String> name = sqlTokens.qualifiedNameAt(i);
         boolean qualified = name.size() == 2 && sqlTokens.at(i - 1).isAny("FROM", "JOIN", "(");
         String schema = qualified ? name.get(0) : scannedSource.schema();
@@ -238,7 +254,8 @@ final class MariaHints extends SourceHintCollector {
         } else if (starts
                 && !sqlTokens.at(i + 1).isAny("(", "PREPARE")
                 && (word.isAny(IMPLICIT_COMMIT_KEYWORDS)
-                        || (word.isAny("ANALYZE", "CHECK") && sqlTokens.at(i + 1).is("TABLE")))) {
+                        || (word.isAny("ANALYZE", "CHECK")
+                                && sqlTokens.at(i + 1).is("TABLE")))) {
             addHint(RoutineHint.COMMITS, scannedSource, "has " + upper + ", which commits");
         } else if (word.is("autocommit") && sqlTokens.at(i + 1).isAny("=", ":")) {
             addHint(RoutineHint.COMMITS, scannedSource, "sets autocommit");
@@ -249,7 +266,8 @@ final class MariaHints extends SourceHintCollector {
 
     private static boolean startsBeforeAnyWork(SqlTokens sqlTokens, int start) {
         return IntStream.range(0, start)
-                .noneMatch(i -> sqlTokens.at(i).is("CALL") || !writtenTables(sqlTokens, i).isEmpty());
+                .noneMatch(i -> sqlTokens.at(i).is("CALL")
+                        || !writtenTables(sqlTokens, i).isEmpty());
     }
 
     /** A statement also starts after a label, and after the conditions of a handler. */
@@ -274,8 +292,13 @@ final class MariaHints extends SourceHintCollector {
                 && startsStatement(sqlTokens, first)
                 && !sqlTokens.statementHas(i, "INTO");
         if (scannedSource.isProcedure()
-                && (query || sqlTokens.at(i).is("RETURNING") || (sqlTokens.at(i).isAny(RESULT_SET_KEYWORDS) && startsStatement(sqlTokens, i)))) {
-            addHint(RoutineHint.SENDS_RESULT_SETS, scannedSource, "has " + sqlTokens.at(i).text().toUpperCase(Locale.ROOT));
+                && (query
+                        || sqlTokens.at(i).is("RETURNING")
+                        || (sqlTokens.at(i).isAny(RESULT_SET_KEYWORDS) && startsStatement(sqlTokens, i)))) {
+            addHint(
+                    RoutineHint.SENDS_RESULT_SETS,
+                    scannedSource,
+                    "has " + sqlTokens.at(i).text().toUpperCase(Locale.ROOT));
         }
     }
 
@@ -288,9 +311,12 @@ final class MariaHints extends SourceHintCollector {
         boolean adds = verb.isAny("INSERT", "REPLACE") && !sqlTokens.at(i + 1).is("(");
         boolean changes = verb.isAny("UPDATE", "DELETE") && !sqlTokens.at(i - 1).isAny("FOR", "KEY", "ON");
         List<List<String>> tables = new ArrayList<>();
-        for (int at = i + 1; (adds || changes) && !sqlTokens.at(at).isAny(";", "SET", "WHERE", "VALUES", "SELECT"); at++) {
-            boolean modifier =
-                    sqlTokens.at(at).isAny("INTO", "FROM", "IGNORE", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK");
+        for (int at = i + 1;
+                (adds || changes) && !sqlTokens.at(at).isAny(";", "SET", "WHERE", "VALUES", "SELECT");
+                at++) {
+            boolean modifier = sqlTokens
+                    .at(at)
+                    .isAny("INTO", "FROM", "IGNORE", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK");
             if (sqlTokens.at(at).isName() && !modifier && !sqlTokens.at(at - 1).is(".")) {
                 tables.add(sqlTokens.qualifiedNameAt(at));
                 if (adds) {
@@ -301,7 +327,8 @@ final class MariaHints extends SourceHintCollector {
         return tables;
     }
 
-    private void followWrittenTable(List<String> name, ScannedSource scannedSource, List<ScannedSource> named) throws SQLException {
+    private void followWrittenTable(List<String> name, ScannedSource scannedSource, List<ScannedSource> named)
+            throws SQLException {
         String schema = name.size() > 1 ? name.get(0) : scannedSource.schema();
         String table = name.get(Math.min(1, name.size() - 1));
         if (!tablesSeen.add(List.of(schema, table))) {

@@ -6,7 +6,7 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.value.JsonText;
 import java.io.StringWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +51,9 @@ final class MariaJsonArguments {
 
     /** Returns the column definitions for JSON_TABLE, each preceded by a comma. */
     static String jsonTableColumns(Routine routine) {
-        return routine.inputs().stream().map(MariaJsonArguments::jsonTableColumn).collect(joining());
+        return routine.inputs().stream()
+                .map(MariaJsonArguments::jsonTableColumn)
+                .collect(joining());
     }
 
     /** The column is always text, because JSON_TABLE would turn a value that does not fit another type into 0. */

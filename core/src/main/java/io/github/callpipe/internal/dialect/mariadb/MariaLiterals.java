@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.Temporals;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.sql.SqlLexer;
 import io.github.callpipe.internal.sql.SqlToken;
-import io.github.callpipe.internal.value.LiteralRules;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.Temporals;
+import io.github.callpipe.internal.value.convert.LiteralRules;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
@@ -76,7 +76,8 @@ final class MariaLiterals implements LiteralRules {
     }
 
     private void checkText(String text, Type type) {
-        String charset = charsetByType.computeIfAbsent(type.sql(), sql -> Optional.ofNullable(MariaTypes.charset(type)))
+        String charset = charsetByType
+                .computeIfAbsent(type.sql(), sql -> Optional.ofNullable(MariaTypes.charset(type)))
                 .orElse("");
         boolean fits = switch (charset) {
             // MariaDB's latin1 also has the five control characters that windows-1252 leaves undefined.

@@ -7,16 +7,16 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.BatchLimits;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.value.BadValueException;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -50,8 +50,9 @@ final class MariaLoop {
     /**
      * Ends the loop once a non-transactional table has been written, because no later call could be rolled back alone.
      */
-    private static final String NON_TRANSACTIONAL_WRITE_PROBE = "BEGIN DECLARE EXIT HANDLER FOR 1196, 1178 SET failures = -1;"
-            + " SAVEPOINT callpipe_probe; ROLLBACK TO callpipe_probe; END;";
+    private static final String NON_TRANSACTIONAL_WRITE_PROBE =
+            "BEGIN DECLARE EXIT HANDLER FOR 1196, 1178 SET failures = -1;"
+                    + " SAVEPOINT callpipe_probe; ROLLBACK TO callpipe_probe; END;";
 
     /**
      * A variant of the block's SQL, each with its own prepared statement.
@@ -66,7 +67,8 @@ final class MariaLoop {
      * @param schemas the schemas of the routines that the SQL calls
      * @param rowReader reads the data that follows a {@code +} in a report
      */
-    record MariaPerRowSql(String sql, Set<String> schemas, Function<MariaReportScanner, @Nullable Object[]> rowReader) {}
+    record MariaPerRowSql(
+            String sql, Set<String> schemas, Function<MariaReportScanner, @Nullable Object[]> rowReader) {}
 
     private final TrackedConnection link;
     private final MariaCallSql call;
@@ -122,14 +124,17 @@ final class MariaLoop {
             select.run(calls, callResultHandler);
             lastBatchWasCleanAndFast = true;
         } else {
-            lastBatchWasCleanAndFast = runBlock(calls, new BlockVariant(sendsRows || limits.isolatesFailures(), wary), limits, callResultHandler);
+            lastBatchWasCleanAndFast = runBlock(
+                    calls, new BlockVariant(sendsRows || limits.isolatesFailures(), wary), limits, callResultHandler);
         }
         // A query cannot stop early, so it is used only for calls that take far less than a batch's time limit.
-        lastBatchWasCleanAndFast &= link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.maxMillis()) / 3;
+        lastBatchWasCleanAndFast &=
+                link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.maxMillis()) / 3;
     }
 
     private boolean findNonTransactionalTables() throws SQLException {
-        for (String schema : perRowSql == null || perRowSql.schemas().isEmpty() ? Set.of(routine.schema()) : perRowSql.schemas()) {
+        for (String schema :
+                perRowSql == null || perRowSql.schemas().isEmpty() ? Set.of(routine.schema()) : perRowSql.schemas()) {
             if (link.queryString(MariaDbDialect.loadSql("lasting.sql"), schema) != null) {
                 return true;
             }
@@ -138,10 +143,12 @@ final class MariaLoop {
     }
 
     /** Runs the block, and returns whether there was no error and no warning. */
-    private boolean runBlock(String calls, BlockVariant form, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+    private boolean runBlock(String calls, BlockVariant form, BatchLimits limits, CallResultHandler callResultHandler)
+            throws SQLException {
         PreparedStatement statement = statements.get(form);
         if (statement == null) {
-            statement = link.trackStatement(link.connection().prepareStatement(buildBlockSql(form, limits.stopCodes())));
+            statement =
+                    link.trackStatement(link.connection().prepareStatement(buildBlockSql(form, limits.stopCodes())));
             // With a larger fetch size the driver reads ahead past a report, and a later error makes it discard what it
             // has read.
             statement.setFetchSize(1);
@@ -153,7 +160,8 @@ final class MariaLoop {
         statement.setBoolean(4, blameTemporaryTable);
         MariaOutcomeReader outcomes = new MariaOutcomeReader(call, perRowSql, blameTemporaryTable, callResultHandler);
         try {
-            resultSets.readAll(statement, link.execute(statement), rows -> readResultSet(rows, outcomes, callResultHandler));
+            resultSets.readAll(
+                    statement, link.execute(statement), rows -> readResultSet(rows, outcomes, callResultHandler));
         } catch (SQLException e) {
             Failure failure = sendsRows ? rollBackFailedCall(MariaErrors.toFailure(e), outcomes.reportedCalls()) : null;
             if (failure == null) {
@@ -175,8 +183,10 @@ final class MariaLoop {
         try (Statement statement = link.createRawStatement()) {
             Failure failure = thrown;
             if (thrown.vendorCode() == MASKED_ERROR_CODE) {
-                MariaReportScanner error = new MariaReportScanner(requireNonNull(link.queryString("SELECT @callpipe_error")));
-                failure = new Failure(error.nextValueOrEmpty(), Integer.parseInt(error.nextValueOrEmpty()), error.nextValueOrEmpty());
+                MariaReportScanner error =
+                        new MariaReportScanner(requireNonNull(link.queryString("SELECT @callpipe_error")));
+                failure = new Failure(
+                        error.nextValueOrEmpty(), Integer.parseInt(error.nextValueOrEmpty()), error.nextValueOrEmpty());
             }
             link.execute(statement, ROLLBACK_CALL);
             boolean kept = MariaStatementCounters.of(link).isRollbackIncomplete(statement.getWarnings(), routineHints);
@@ -189,7 +199,8 @@ final class MariaLoop {
         }
     }
 
-    private void readResultSet(ResultSet rows, MariaOutcomeReader outcomes, CallResultHandler callResultHandler) throws SQLException {
+    private void readResultSet(ResultSet rows, MariaOutcomeReader outcomes, CallResultHandler callResultHandler)
+            throws SQLException {
         if (MariaOutcomeReader.isReport(rows)) {
             outcomes.read(MariaOutcomeReader.fetchReportText(link, rows));
         } else if (sendsRows) {
@@ -202,7 +213,9 @@ final class MariaLoop {
     private String buildBlockSql(BlockVariant form, Set<String> stops) {
         boolean savepoints = form.savepoints();
         String numbers = Stream.concat(
-                        Stream.concat(MariaTransactions.FAULT_BY_ERROR_CODE.keySet().stream(), MariaTransactions.JOB_LEVEL_ERROR_CODES.stream())
+                        Stream.concat(
+                                        MariaTransactions.FAULT_BY_ERROR_CODE.keySet().stream(),
+                                        MariaTransactions.JOB_LEVEL_ERROR_CODES.stream())
                                 .map(String::valueOf),
                         stops.stream().filter(code -> code.matches("\\d+")))
                 .sorted()
@@ -243,7 +256,8 @@ final class MariaLoop {
                         "call",
                         perRowSql != null ? perRowSql.sql() : callAndReportSql(),
                         "after",
-                        (sendsRows ? "RELEASE SAVEPOINT callpipe_call; " : "") + (form.probesAfterEachCall() ? NON_TRANSACTIONAL_WRITE_PROBE : ""),
+                        (sendsRows ? "RELEASE SAVEPOINT callpipe_call; " : "")
+                                + (form.probesAfterEachCall() ? NON_TRANSACTIONAL_WRITE_PROBE : ""),
                         "flush",
                         sendsRows ? "0" : Integer.toString(FLUSH_BYTES)));
     }
@@ -274,8 +288,8 @@ final class MariaLoop {
         Function<Parameter, String> argument = MariaLoop::argumentSql;
         Type returns = routine.returns();
         if (returns != null && call.isCallableInQuery()) {
-            return "SET item = CONCAT('=''0''', QUOTE(" + MariaValues.exactTextSql(returns, call.callExpression(argument))
-                    + "));";
+            return "SET item = CONCAT('=''0''', QUOTE("
+                    + MariaValues.exactTextSql(returns, call.callExpression(argument)) + "));";
         }
         return call.callStatement(argument, "item", false) + "; SET item = CONCAT("
                 + (returns == null ? "'=''', COALESCE(counted, ROW_COUNT()), ''''" : "'=''0''', QUOTE(item)")

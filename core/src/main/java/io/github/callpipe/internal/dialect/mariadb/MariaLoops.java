@@ -3,14 +3,14 @@ package io.github.callpipe.internal.dialect.mariadb;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.ServerLoopSupport;
 import io.github.callpipe.internal.dialect.ScriptSupport;
-import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.value.Numbers;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,9 @@ record MariaLoops(TrackedConnection link, MariaServerInfo server, ScriptSupport 
     @Override
     public @Nullable String unsupportedReason(LoopProgram.LoopNode node) {
         if (node instanceof LoopProgram.CallNode callNode) {
-            return new MariaCallSql(callNode.invocation().routine()).hasRowParameters() ? "it has a ROW parameter" : null;
+            return new MariaCallSql(callNode.invocation().routine()).hasRowParameters()
+                    ? "it has a ROW parameter"
+                    : null;
         }
         return node instanceof LoopProgram.QueryNode queryNode && queryNode.writes()
                 ? "only a SELECT can give rows inside MariaDB"
@@ -54,8 +56,10 @@ record MariaLoops(TrackedConnection link, MariaServerInfo server, ScriptSupport 
         MariaJsonArguments slots = new MariaJsonArguments(row);
         MariaLoop loop = new MariaLoop(
                 link,
-                new Invocation(row, row.parameters(), program.hints().without(RoutineHint.SENDS_RESULT_SETS), List.of()),
-                new MariaLoop.MariaPerRowSql(written.sql, written.schemas, report -> new Object[] {written.readEvent(report)}));
+                new Invocation(
+                        row, row.parameters(), program.hints().without(RoutineHint.SENDS_RESULT_SETS), List.of()),
+                new MariaLoop.MariaPerRowSql(
+                        written.sql, written.schemas, report -> new Object[] {written.readEvent(report)}));
         return (rows, limits, callResultHandler) -> {
             String json = slots.toJson(rows);
             server.checkFitsInPacket(List.of(json, written.sql), MariaServerInfo.usesClientSideEscaping(link));

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.value.BadValueException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -40,7 +40,11 @@ final class MariaOutcomeReader {
      * @param perRowSql the loop's per-row SQL, or null if the loop calls the routine
      * @param blameTemporaryTable whether an incomplete rollback is attributed to a temporary table
      */
-    MariaOutcomeReader(MariaCallSql call, MariaLoop.@Nullable MariaPerRowSql perRowSql, boolean blameTemporaryTable, CallResultHandler callResultHandler) {
+    MariaOutcomeReader(
+            MariaCallSql call,
+            MariaLoop.@Nullable MariaPerRowSql perRowSql,
+            boolean blameTemporaryTable,
+            CallResultHandler callResultHandler) {
         this.call = call;
         this.perRowSql = perRowSql;
         this.blameTemporaryTable = blameTemporaryTable;
@@ -89,12 +93,14 @@ final class MariaOutcomeReader {
         sort = incomplete ? parts.nextTag() : sort;
         clean &= sort == '=';
         switch (sort) {
-            case '+' -> callResultHandler.row(requireNonNull(perRowSql).rowReader().apply(parts));
+            case '+' ->
+                callResultHandler.row(requireNonNull(perRowSql).rowReader().apply(parts));
             case '?' -> callResultHandler.notice(reportedCalls, "WARNING: " + parts.nextValueOrEmpty());
             case '~' -> leftOpen = true;
             case '!' -> {
                 reportedCalls++;
-                Failure failure = new Failure(parts.nextValueOrEmpty(), Integer.parseInt(parts.nextValueOrEmpty()), parts.nextValueOrEmpty());
+                Failure failure = new Failure(
+                        parts.nextValueOrEmpty(), Integer.parseInt(parts.nextValueOrEmpty()), parts.nextValueOrEmpty());
                 callResultHandler.failed(incomplete && !blameTemporaryTable ? failure.asNotRolledBack() : failure);
             }
             default -> readSuccess(parts);

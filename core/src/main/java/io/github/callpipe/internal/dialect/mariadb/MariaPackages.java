@@ -8,7 +8,7 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.sql.SqlTokens;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -55,7 +55,9 @@ final class MariaPackages {
                     List.of(home.get(0), home.get(1), sqlTokens.at(head + 1).unquotedText()),
                     sqlTokens.at(head).is("FUNCTION") ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                     parameters,
-                    returns == sqlTokens.size() ? null : parseType(sqlTokens.slice(returns + 1, sqlTokens.size()), mode),
+                    returns == sqlTokens.size()
+                            ? null
+                            : parseType(sqlTokens.slice(returns + 1, sqlTokens.size()), mode),
                     false,
                     null,
                     false));
@@ -88,7 +90,8 @@ final class MariaPackages {
         if (MariaAnchoredTypeResolver.isAnchored(sqlTokens.text())) {
             return Type.of(Kind.OTHER, sqlTokens.text());
         }
-        String name = Words.lower(sqlTokens.slice(
+        String name = Words.lower(sqlTokens
+                        .slice(
                                 0,
                                 sqlTokens.find(
                                         0,

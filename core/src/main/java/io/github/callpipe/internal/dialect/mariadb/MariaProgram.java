@@ -13,7 +13,7 @@ import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopVariable;
 import io.github.callpipe.internal.dialect.ServerLoopSupport.ActionEvent;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.SqlResources;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -89,7 +89,9 @@ final class MariaProgram {
                     reportVariableNode.action(),
                     ':',
                     ", QUOTE(" + reportVariableNode.variable() + "), QUOTE("
-                            + program.variables().get(reportVariableNode.variable()).name() + ")");
+                            + program.variables()
+                                    .get(reportVariableNode.variable())
+                                    .name() + ")");
         } else if (node instanceof LoopProgram.ResetResultNode resetResultNode) {
             int action = resetResultNode.action();
             return queryColumnsByAction.containsKey(action)
@@ -97,14 +99,18 @@ final class MariaProgram {
                     : "BEGIN "
                             + forVariables(
                                     action,
-                                    loopVariable -> "SET " + loopVariable.name() + (resetResultNode.zeros() ? " = '0'; " : " = NULL; "))
+                                    loopVariable -> "SET " + loopVariable.name()
+                                            + (resetResultNode.zeros() ? " = '0'; " : " = NULL; "))
                             + "END; ";
         } else if (node instanceof LoopProgram.CollectRowNode collectRowNode) {
-            return "IF LENGTH(" + declare("gathered", TEXT_TYPE) + ") > " + LoopProgram.INSERT_LENGTH_LIMIT + " THEN " + SIGNAL_GAVE_UP
-                    + "END IF; " + "SET gathered = CONCAT_WS(', ', gathered, " + concatSql(collectRowNode.row()) + "); ";
+            return "IF LENGTH(" + declare("gathered", TEXT_TYPE) + ") > " + LoopProgram.INSERT_LENGTH_LIMIT + " THEN "
+                    + SIGNAL_GAVE_UP + "END IF; " + "SET gathered = CONCAT_WS(', ', gathered, "
+                    + concatSql(collectRowNode.row()) + "); ";
         } else if (node instanceof LoopProgram.InsertNode insertNode) {
             return "IF gathered IS NOT NULL THEN " + admissionCheckSql(insertNode.action())
-                    + executeAndReportCountSql(insertNode.action(), "CONCAT(" + MariaScripts.hexStringLiteral(insertNode.head()) + ", gathered)")
+                    + executeAndReportCountSql(
+                            insertNode.action(),
+                            "CONCAT(" + MariaScripts.hexStringLiteral(insertNode.head()) + ", gathered)")
                     + "END IF; ";
         }
         return node instanceof LoopProgram.AbandonIfBadValueNode abandonIfBadValueNode
@@ -148,7 +154,9 @@ final class MariaProgram {
         routineByAction.put(node.action(), routine);
         schemas.add(routine.schema());
         Function<Parameter, String> given = input -> MariaValues.decodeArgumentSql(
-                input.type(), operandSql(node.arguments().get(node.invocation().sentParameters().indexOf(input))));
+                input.type(),
+                operandSql(
+                        node.arguments().get(node.invocation().sentParameters().indexOf(input))));
         MariaCallSql call = new MariaCallSql(routine);
         // The flattened routine's parameters are renumbered, and have no defaults.
         Function<Parameter, String> argument = p -> p.direction().gives()
@@ -207,16 +215,17 @@ final class MariaProgram {
                                 "kept",
                                 forVariables(
                                         action,
-                                        loopVariable -> ", COALESCE(CONCAT(LPAD(LENGTH(%1$s), %2$d, '0'), %1$s), '%3$s')"
-                                                .formatted(
-                                                        values.get(loopVariable.member()),
-                                                        LENGTH_DIGITS,
-                                                        "-".repeat(LENGTH_DIGITS)))))
+                                        loopVariable ->
+                                                ", COALESCE(CONCAT(LPAD(LENGTH(%1$s), %2$d, '0'), %1$s), '%3$s')"
+                                                        .formatted(
+                                                                values.get(loopVariable.member()),
+                                                                LENGTH_DIGITS,
+                                                                "-".repeat(LENGTH_DIGITS)))))
                 .replaceAll("\n +", "\n")
                 .split("\0", 2);
         return appendToReportSql(action, '[', "")
-                + executeImmediateSql("CONCAT(" + MariaScripts.hexStringLiteral(block[0]) + ", " + concatSql(node.sql()) + ", "
-                        + MariaScripts.hexStringLiteral(block[1]) + ")")
+                + executeImmediateSql("CONCAT(" + MariaScripts.hexStringLiteral(block[0]) + ", " + concatSql(node.sql())
+                        + ", " + MariaScripts.hexStringLiteral(block[1]) + ")")
                 + "SET report = CONCAT(report, @callpipe_report, " + itemPrefix(action, '.') + "), "
                 + declare("n" + action, "INT") + " = @callpipe_count, " + declare("kept" + action, "LONGBLOB")
                 + " = @callpipe_kept; ";
@@ -263,8 +272,9 @@ final class MariaProgram {
                     ? withoutTrailingZeros(withoutZeroFill(variableOperand))
                     : withoutZeroFill(variableOperand);
         } else if (loopOperand instanceof LoopProgram.LiteralOperand literalOperand) {
-            return "IF(" + literalOperand.value().variable().name() + " IS NULL, " + MariaScripts.hexStringLiteral(literalOperand.ifNull())
-                    + ", " + literalSql(literalOperand.value()) + ")";
+            return "IF(" + literalOperand.value().variable().name() + " IS NULL, "
+                    + MariaScripts.hexStringLiteral(literalOperand.ifNull()) + ", " + literalSql(literalOperand.value())
+                    + ")";
         }
         return MariaScripts.hexStringLiteral(((LoopProgram.SqlOperand) loopOperand).text());
     }
@@ -272,7 +282,8 @@ final class MariaProgram {
     /** Returns the SQL for a variable's text. A number that is used as another type loses the padding of ZEROFILL. */
     private static String withoutZeroFill(LoopProgram.VariableOperand variableOperand) {
         String text = variableOperand.variable().name();
-        return variableOperand.variable().type().kind().isNumber() && !variableOperand.type().kind().isNumber()
+        return variableOperand.variable().type().kind().isNumber()
+                        && !variableOperand.type().kind().isNumber()
                 ? "REGEXP_REPLACE(" + text + ", '^0+(?=[0-9])', '')"
                 : text;
     }
@@ -288,7 +299,9 @@ final class MariaProgram {
     private static String literalSql(LoopProgram.VariableOperand variableOperand) {
         Kind kind = variableOperand.type().kind();
         Kind from = variableOperand.variable().type().kind();
-        String text = variableOperand.isDecimalReadAsInteger() || from.isTemporal() ? withoutTrailingZeros(withoutZeroFill(variableOperand)) : withoutZeroFill(variableOperand);
+        String text = variableOperand.isDecimalReadAsInteger() || from.isTemporal()
+                ? withoutTrailingZeros(withoutZeroFill(variableOperand))
+                : withoutZeroFill(variableOperand);
         if (kind.isNumber()) {
             return "IF(%1$s REGEXP '^[0-9]+$', %1$s, IF(%1$s REGEXP '^-?[0-9.E+]+$', CONCAT('(', %1$s, ')'), 'NULL'))"
                     .formatted(text);
@@ -309,13 +322,16 @@ final class MariaProgram {
         if (sort == '+') {
             return ActionEvent.count(action, Long.parseLong(report.nextValueOrEmpty()));
         } else if (sort == ':') {
-            Type type = program.variables().get(Integer.parseInt(report.nextValueOrEmpty())).type();
+            Type type = program.variables()
+                    .get(Integer.parseInt(report.nextValueOrEmpty()))
+                    .type();
             @Nullable Object[] value = {MariaValues.read(report.nextValue(), type)};
             return new ActionEvent(action, true, callResultHandler -> callResultHandler.row(value));
         } else if (sort == '=') {
             Routine routine = requireNonNull(routineByAction.get(action));
             long count = Long.parseLong(report.nextValueOrEmpty());
-            Object returned = routine.returns() == null ? null : MariaValues.read(report.nextValue(), routine.returns());
+            Object returned =
+                    routine.returns() == null ? null : MariaValues.read(report.nextValue(), routine.returns());
             @Nullable
             Object[] outs = readValues(
                     report, routine.outValues().stream().map(Parameter::field).toList());
@@ -326,7 +342,9 @@ final class MariaProgram {
             @Nullable Object[] row = readValues(report, columns);
             return new ActionEvent(action, false, callResultHandler -> callResultHandler.row(row));
         }
-        return sort == '[' ? new ActionEvent(action, false, callResultHandler -> callResultHandler.beginResultSet(columns)) : ActionEvent.count(action, 0);
+        return sort == '['
+                ? new ActionEvent(action, false, callResultHandler -> callResultHandler.beginResultSet(columns))
+                : ActionEvent.count(action, 0);
     }
 
     private static @Nullable Object[] readValues(MariaReportScanner report, List<Field> fields) {

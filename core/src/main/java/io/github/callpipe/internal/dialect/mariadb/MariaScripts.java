@@ -8,20 +8,20 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.ServerLoopSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Privileges;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcPrivileges;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.BinaryRowCodec;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.spool.BinaryRowCodec;
 import io.github.callpipe.internal.sql.SqlStatement;
 import io.github.callpipe.internal.sql.SqlVerb;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.ValueText;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -71,7 +71,8 @@ final class MariaScripts extends JdbcScripts {
         this.loop = new MariaLoop(
                 link,
                 new Invocation(SCRIPT_AS_ROUTINE, SCRIPT_AS_ROUTINE.parameters(), RoutineHints.NONE, List.of()),
-                new MariaLoop.MariaPerRowSql(RUN_SCRIPT_SQL, Set.of(), report -> new Object[] {Long.valueOf(report.nextValueOrEmpty())}));
+                new MariaLoop.MariaPerRowSql(
+                        RUN_SCRIPT_SQL, Set.of(), report -> new Object[] {Long.valueOf(report.nextValueOrEmpty())}));
     }
 
     @Override
@@ -174,11 +175,14 @@ final class MariaScripts extends JdbcScripts {
     /** Only statements that return no rows can be batched. */
     @Override
     public boolean canBatch(SqlStatement command) {
-        return command.verb() != SqlVerb.OTHER && command.verb() != SqlVerb.SELECT && !command.containsPhrase("RETURNING");
+        return command.verb() != SqlVerb.OTHER
+                && command.verb() != SqlVerb.SELECT
+                && !command.containsPhrase("RETURNING");
     }
 
     @Override
-    public void runAll(List<List<String>> scripts, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+    public void runAll(List<List<String>> scripts, BatchLimits limits, CallResultHandler callResultHandler)
+            throws SQLException {
         String json = new MariaJsonArguments(SCRIPT_AS_ROUTINE)
                 .toJson(scripts.stream().map(ScriptSupport::toCallArguments).toList());
         server.checkFitsInPacket(List.of(json), MariaServerInfo.usesClientSideEscaping(link));
@@ -189,7 +193,8 @@ final class MariaScripts extends JdbcScripts {
     public Privileges privileges() {
         return new JdbcPrivileges(link, syntax()) {
             @Override
-            public boolean hasTablePrivilege(@Nullable String user, String privilege, String table) throws SQLException {
+            public boolean hasTablePrivilege(@Nullable String user, String privilege, String table)
+                    throws SQLException {
                 List<String> path = resolveTablePath(table);
                 String who = user != null ? user : String.valueOf(link.queryString("SELECT CURRENT_USER()"));
                 String grantee = "'" + who.replace("@", "'@'") + (who.contains("@") ? "'" : "'@");

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -38,7 +38,8 @@ final class MariaSelectBatch {
     }
 
     static boolean supports(Invocation invocation) {
-        return invocation.hints().has(RoutineHint.DETERMINISTIC) && new MariaCallSql(invocation.routine()).isCallableInQuery();
+        return invocation.hints().has(RoutineHint.DETERMINISTIC)
+                && new MariaCallSql(invocation.routine()).isCallableInQuery();
     }
 
     /**
@@ -51,7 +52,8 @@ final class MariaSelectBatch {
         if (prepared == null) {
             prepared = link.trackStatement(link.connection()
                     .prepareStatement("SELECT LEFT("
-                            + MariaValues.exactTextSql(returns, new MariaCallSql(routine).callExpression(MariaJsonArguments::argumentSql))
+                            + MariaValues.exactTextSql(
+                                    returns, new MariaCallSql(routine).callExpression(MariaJsonArguments::argumentSql))
                             + ", "
                             + MAX_RESULT_LENGTH + ") FROM JSON_TABLE(?, '$[*]' COLUMNS (call_no FOR ORDINALITY"
                             + MariaJsonArguments.jsonTableColumns(routine) + ")) r" + MariaValues.NO_ROW_LIMIT));

@@ -2,8 +2,8 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.List;

@@ -2,8 +2,8 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -52,8 +52,8 @@ final class MariaSession {
                 .matcher(String.valueOf(link.connection().getMetaData().getURL()))
                 .find();
         link.query(
-                "SELECT GET_LOCK(?, 0), @@init_connect, " + ROLE_AND_DATABASE_SQL + ", @@" + String.join(", @@", RESTORED_VARIABLES)
-                        + MariaValues.NO_ROW_LIMIT,
+                "SELECT GET_LOCK(?, 0), @@init_connect, " + ROLE_AND_DATABASE_SQL + ", @@"
+                        + String.join(", @@", RESTORED_VARIABLES) + MariaValues.NO_ROW_LIMIT,
                 row -> {
                     StringBuilder sql = new StringBuilder("SET autocommit = 1, session_track_schema = 1");
                     for (int i = 0; i < RESTORED_VARIABLES.size(); i++) {
@@ -77,8 +77,11 @@ final class MariaSession {
         }
         link.execute(restoreSql);
         try (Statement statement = link.createRawStatement()) {
-            link.execute(statement, "SELECT " + ROLE_AND_DATABASE_SQL + ", GET_LOCK('" + lockName + "', 0)" + MariaValues.NO_ROW_LIMIT);
-            return link.readAllRows(statement.getResultSet(), row -> row.getString(1)).contains(initialRoleAndDatabase);
+            link.execute(
+                    statement,
+                    "SELECT " + ROLE_AND_DATABASE_SQL + ", GET_LOCK('" + lockName + "', 0)" + MariaValues.NO_ROW_LIMIT);
+            return link.readAllRows(statement.getResultSet(), row -> row.getString(1))
+                    .contains(initialRoleAndDatabase);
         }
     }
 

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionGuard.TransactionOutcome;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashMap;
@@ -41,7 +41,8 @@ final class MariaTransactionGuard implements TransactionGuard {
     MariaTransactionGuard(TrackedConnection link, RoutineHints routineHints) {
         this.link = link;
         this.routineHints = routineHints;
-        this.mayEndTransaction = routineHints.firstEvidence(RoutineHint.COMMITS, RoutineHint.ROLLS_BACK, RoutineHint.OPAQUE) != null;
+        this.mayEndTransaction =
+                routineHints.firstEvidence(RoutineHint.COMMITS, RoutineHint.ROLLS_BACK, RoutineHint.OPAQUE) != null;
     }
 
     /**
@@ -49,7 +50,8 @@ final class MariaTransactionGuard implements TransactionGuard {
      *
      * @param counters the statement counters that the loop read before the call
      */
-    static TransactionOutcome rollBackLoopCall(TrackedConnection link, RoutineHints routineHints, String counters, Failure cause) throws SQLException {
+    static TransactionOutcome rollBackLoopCall(
+            TrackedConnection link, RoutineHints routineHints, String counters, Failure cause) throws SQLException {
         MariaStatementCounters.of(link).setBaseline(counters);
         MariaTransactionGuard guard = new MariaTransactionGuard(link, routineHints);
         guard.open = true;
@@ -81,7 +83,9 @@ final class MariaTransactionGuard implements TransactionGuard {
     @Override
     public TransactionOutcome afterCalls(@Nullable Failure last) throws SQLException {
         if (!open) {
-            return last != null && ROLLBACK_ERROR_CODES.contains(last.vendorCode()) ? TransactionOutcome.ROLLED_BACK : TransactionOutcome.INTACT;
+            return last != null && ROLLBACK_ERROR_CODES.contains(last.vendorCode())
+                    ? TransactionOutcome.ROLLED_BACK
+                    : TransactionOutcome.INTACT;
         }
         try {
             link.execute("RELEASE SAVEPOINT callpipe_fence");
@@ -105,7 +109,9 @@ final class MariaTransactionGuard implements TransactionGuard {
             return rollBack("BEGIN NOT ATOMIC SAVEPOINT callpipe_probe; ROLLBACK TO callpipe_probe; END");
         } catch (SQLException e) {
             rethrowUnlessSavepointsUnsupported(e);
-            return routineHints.has(RoutineHint.WRITES_WITHOUT_ROLLBACK) ? TransactionOutcome.IRREVERSIBLE : TransactionOutcome.DOUBTFUL;
+            return routineHints.has(RoutineHint.WRITES_WITHOUT_ROLLBACK)
+                    ? TransactionOutcome.IRREVERSIBLE
+                    : TransactionOutcome.DOUBTFUL;
         }
     }
 
@@ -115,7 +121,9 @@ final class MariaTransactionGuard implements TransactionGuard {
             if (open) {
                 return rollBack("ROLLBACK TO callpipe_fence");
             }
-            return MariaStatementCounters.of(link).rowsWritten() == rowsWrittenBefore ? afterCalls(cause) : TransactionOutcome.SPOILED;
+            return MariaStatementCounters.of(link).rowsWritten() == rowsWrittenBefore
+                    ? afterCalls(cause)
+                    : TransactionOutcome.SPOILED;
         } catch (SQLException e) {
             return diagnoseLostSavepoint(e, cause);
         }
@@ -124,7 +132,9 @@ final class MariaTransactionGuard implements TransactionGuard {
     private TransactionOutcome rollBack(String sql) throws SQLException {
         try (Statement statement = link.createRawStatement()) {
             link.execute(statement, sql);
-            return MariaStatementCounters.of(link).isRollbackIncomplete(statement.getWarnings(), routineHints) ? TransactionOutcome.IRREVERSIBLE : TransactionOutcome.INTACT;
+            return MariaStatementCounters.of(link).isRollbackIncomplete(statement.getWarnings(), routineHints)
+                    ? TransactionOutcome.IRREVERSIBLE
+                    : TransactionOutcome.INTACT;
         }
     }
 
@@ -133,7 +143,9 @@ final class MariaTransactionGuard implements TransactionGuard {
             throw error;
         }
         boolean rolledBack = cause != null && ROLLBACK_ERROR_CODES.contains(cause.vendorCode());
-        Map<String, Long> ran = mayEndTransaction || !rolledBack ? MariaStatementCounters.of(link).takeIncrements() : new HashMap<>();
+        Map<String, Long> ran = mayEndTransaction || !rolledBack
+                ? MariaStatementCounters.of(link).takeIncrements()
+                : new HashMap<>();
         rolledBack |= ran.containsKey("Com_rollback");
         ran.keySet().removeIf(NON_COMMITTING_COUNTERS.asMatchPredicate());
         // In this case the only START TRANSACTION committed nothing but the empty transaction before the call.
@@ -144,6 +156,8 @@ final class MariaTransactionGuard implements TransactionGuard {
                     : begunOnly || rolledBack ? TransactionOutcome.ROLLED_BACK : TransactionOutcome.LOST;
         }
         // An old baseline of the counters also includes the statements of hooks.
-        return ran.isEmpty() || rolledBack || !mayEndTransaction ? TransactionOutcome.UNKNOWN : TransactionOutcome.COMMITTED;
+        return ran.isEmpty() || rolledBack || !mayEndTransaction
+                ? TransactionOutcome.UNKNOWN
+                : TransactionOutcome.COMMITTED;
     }
 }

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -77,7 +77,8 @@ final class MariaTransactions implements TransactionSupport {
 
     @Override
     public boolean wasRollbackIncomplete(TrackedConnection link, RoutineHints routineHints) throws SQLException {
-        return MariaStatementCounters.of(link).isRollbackIncomplete(link.awaitResponse(link.connection()::getWarnings), routineHints);
+        return MariaStatementCounters.of(link)
+                .isRollbackIncomplete(link.awaitResponse(link.connection()::getWarnings), routineHints);
     }
 
     @Override
@@ -166,7 +167,8 @@ final class MariaTransactions implements TransactionSupport {
     }
 
     @Override
-    public TrackedConnection.@Nullable SqlRunnable acquireAdvisoryLock(TrackedConnection link, long key, Duration wait) throws SQLException {
+    public TrackedConnection.@Nullable SqlRunnable acquireAdvisoryLock(TrackedConnection link, long key, Duration wait)
+            throws SQLException {
         String name = "callpipe " + Long.toHexString(key);
         return "1".equals(link.queryString("SELECT GET_LOCK(?, ?)", name, wait.toSeconds()))
                 ? () -> link.queryString("SELECT RELEASE_LOCK(?)", name)

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.value.TypeNameParser;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.SqlTypes;
+import io.github.callpipe.internal.value.convert.TypeNameParser;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -57,7 +57,8 @@ final class MariaTypes {
             return null;
         }
         String shown = name.replaceFirst("(?i)^(\\w*int|year)\\(\\d+\\)", "$1").replaceFirst("(?i)^integer", "int");
-        return SqlTypes.withBaseName(type.named(shown, charset == null ? name : name + " CHARACTER SET " + charset), keyword);
+        return SqlTypes.withBaseName(
+                type.named(shown, charset == null ? name : name + " CHARACTER SET " + charset), keyword);
     }
 
     static Type parseOrOther(String name, @Nullable String charset) {

@@ -6,15 +6,15 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
-import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.value.BadValueException;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -73,7 +73,8 @@ final class MySqlMultiStatementBatch {
      */
     boolean canBatchSafely(CallResultHandler callResultHandler) throws SQLException {
         if (schemaHasNonTransactionalTables == null) {
-            schemaHasNonTransactionalTables = link.queryString(MariaDbDialect.loadSql("lasting.sql"), routine.schema()) != null;
+            schemaHasNonTransactionalTables =
+                    link.queryString(MariaDbDialect.loadSql("lasting.sql"), routine.schema()) != null;
             if (schemaHasNonTransactionalTables) {
                 callResultHandler.note(
                         "Calls go one at a time, because the database has a table without transactions, which any call might write.");
@@ -98,7 +99,8 @@ final class MySqlMultiStatementBatch {
             failure = rollBackFailedCall(e);
         }
         byte[] report = link.query(
-                        "SELECT " + REPORT_VARIABLE + MariaValues.NO_ROW_LIMIT, row -> Optional.ofNullable(row.getBytes(1)))
+                        "SELECT " + REPORT_VARIABLE + MariaValues.NO_ROW_LIMIT,
+                        row -> Optional.ofNullable(row.getBytes(1)))
                 .get(0)
                 .orElseThrow(() -> BadValueException.of("a result is larger than the server's max_allowed_packet"));
         int made = 0;
@@ -117,14 +119,15 @@ final class MySqlMultiStatementBatch {
             Object argument = arguments[inputs.indexOf(input)];
             return argument == null
                     ? "NULL"
-                    : MariaValues.decodeArgumentSql(input.type(), MariaScripts.stringLiteral(MariaValues.encodeAsText(argument)));
+                    : MariaValues.decodeArgumentSql(
+                            input.type(), MariaScripts.stringLiteral(MariaValues.encodeAsText(argument)));
         };
         sql.append("; SAVEPOINT callpipe_call; ");
         inputs.stream()
                 .filter(input -> input.direction().gives())
                 .forEach(inOut -> sql.append("SET " + variableName(inOut) + " = " + value.apply(inOut) + "; "));
-        sql.append(
-                call.callStatement(p -> p.direction().gives() ? variableName(p) : value.apply(p), "@callpipe_result", false));
+        sql.append(call.callStatement(
+                p -> p.direction().gives() ? variableName(p) : value.apply(p), "@callpipe_result", false));
         sql.append(
                 "; GET DIAGNOSTICS @callpipe_count = ROW_COUNT, @callpipe_warnings = NUMBER; GET DIAGNOSTICS CONDITION 1 @callpipe_code = MYSQL_ERRNO, @callpipe_message = MESSAGE_TEXT");
         sql.append("; SET " + REPORT_VARIABLE + " = CONCAT(" + REPORT_VARIABLE)
@@ -133,7 +136,8 @@ final class MySqlMultiStatementBatch {
                         + reportValueSql("@callpipe_code")
                         + reportValueSql("CONVERT(@callpipe_message USING utf8mb4)"))
                 .append(routine.returns() == null ? "" : reportValueSql("@callpipe_result"));
-        routine.outValues().forEach(out -> sql.append(reportValueSql(MariaValues.exactTextSql(out.type(), variableName(out)))));
+        routine.outValues()
+                .forEach(out -> sql.append(reportValueSql(MariaValues.exactTextSql(out.type(), variableName(out)))));
         sql.append(')');
     }
 
@@ -152,18 +156,23 @@ final class MySqlMultiStatementBatch {
     private Failure rollBackFailedCall(SQLException error) throws SQLException {
         Failure failure = MariaErrors.toFailure(error);
         MariaTransactions rules = new MariaTransactions();
-        if (rules.classify(failure) != TransactionSupport.FailureCause.CAUSED_BY_ROW || rules.isJobWideError(failure) || link.isBroken(failure)) {
+        if (rules.classify(failure) != TransactionSupport.FailureCause.CAUSED_BY_ROW
+                || rules.isJobWideError(failure)
+                || link.isBroken(failure)) {
             throw error;
         }
         try (Statement statement = link.createRawStatement()) {
             link.execute(statement, "ROLLBACK TO callpipe_call");
-            return MariaStatementCounters.of(link).isRollbackIncomplete(statement.getWarnings(), routineHints) ? failure.asNotRolledBack() : failure;
+            return MariaStatementCounters.of(link).isRollbackIncomplete(statement.getWarnings(), routineHints)
+                    ? failure.asNotRolledBack()
+                    : failure;
         } catch (SQLException e) {
             throw error;
         }
     }
 
-    private void readOutcome(MariaReportScanner parts, int index, CallResultHandler callResultHandler) throws SQLException {
+    private void readOutcome(MariaReportScanner parts, int index, CallResultHandler callResultHandler)
+            throws SQLException {
         long count = Math.max(0, Long.parseLong(parts.nextValueOrEmpty()));
         boolean warned = !parts.nextValueOrEmpty().equals("0");
         String code = parts.nextValueOrEmpty();

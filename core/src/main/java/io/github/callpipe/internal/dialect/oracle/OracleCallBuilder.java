@@ -11,7 +11,7 @@ import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCell;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
 import java.sql.CallableStatement;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -46,7 +46,8 @@ final class OracleCallBuilder {
                         : isBoolean(parameter.type()) ? "? = 1" : "?");
         Type returns = routine.returns();
         if (returns != null) {
-            call = (isBoolean(returns) ? call.surroundWith("CASE ", BOOLEAN_TO_NUMBER_CASES) : call).withReturnPlaceholder(returns, ":=");
+            call = (isBoolean(returns) ? call.surroundWith("CASE ", BOOLEAN_TO_NUMBER_CASES) : call)
+                    .withReturnPlaceholder(returns, ":=");
         }
         return wrapInBlock(call);
     }
@@ -55,7 +56,8 @@ final class OracleCallBuilder {
         Routine routine = invocation.routine();
         List<String> path = routine.path();
         return CallSql.of(
-                IdentifierQuoting.quoteQualifiedName(path.get(0).equals(OracleSynonyms.PUBLIC) ? path.subList(1, path.size()) : path),
+                IdentifierQuoting.quoteQualifiedName(
+                        path.get(0).equals(OracleSynonyms.PUBLIC) ? path.subList(1, path.size()) : path),
                 routine.parameters(),
                 invocation::uses,
                 parameter -> (routine.declared() ? "" : IdentifierQuoting.quoteName(parameter.name(), "\"") + " => ")
@@ -68,14 +70,16 @@ final class OracleCallBuilder {
      * procedure.
      */
     private static CallSql wrapInBlock(CallSql call) {
-        List<Parameter> booleans =
-                call.placeholders().stream().filter(OracleCallBuilder::isOutBoolean).toList();
+        List<Parameter> booleans = call.placeholders().stream()
+                .filter(OracleCallBuilder::isOutBoolean)
+                .toList();
         if (booleans.isEmpty()) {
             return call.surroundWith("BEGIN ", "; END;");
         }
         return new CallSql(
                 "DECLARE PROCEDURE callpipe_call(" + joinForEach(booleans, "callpipe_n# <mode> NUMBER", ", ") + ") IS "
-                        + joinForEach(booleans, "callpipe_b# BOOLEAN := callpipe_n# = 1; ", "") + "BEGIN " + call.sql() + "; "
+                        + joinForEach(booleans, "callpipe_b# BOOLEAN := callpipe_n# = 1; ", "") + "BEGIN " + call.sql()
+                        + "; "
                         + joinForEach(booleans, "callpipe_n# := CASE callpipe_b#" + BOOLEAN_TO_NUMBER_CASES + "; ", "")
                         + "END; BEGIN callpipe_call("
                         + joinForEach(booleans, "?", ", ") + "); END;",

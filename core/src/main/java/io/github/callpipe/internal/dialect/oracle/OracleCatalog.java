@@ -6,10 +6,10 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.value.SqlTypes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -43,7 +43,8 @@ final class OracleCatalog extends StandardCatalog {
         List<Routine> all = new ArrayList<>(real);
         for (Routine member : real) {
             if (member.path().size() > 2) {
-                oracleSynonyms.findPointingTo(member.path().subList(0, 2))
+                oracleSynonyms
+                        .findPointingTo(member.path().subList(0, 2))
                         .forEach(home -> all.add(withPath(List.of(home.get(0), home.get(1), member.name()), member)));
             }
         }
@@ -118,12 +119,17 @@ final class OracleCatalog extends StandardCatalog {
                 type.kind() == Kind.OTHER ? readPath(row, "TYPE_OWNER", "TYPE_NAME", "TYPE_SUBNAME") : List.of()));
     }
 
-    private Routine routine(OracleRoutineHeader oracleRoutineHeader, List<Optional<OracleParameterRow>> arguments, boolean withTypes) throws SQLException {
+    private Routine routine(
+            OracleRoutineHeader oracleRoutineHeader, List<Optional<OracleParameterRow>> arguments, boolean withTypes)
+            throws SQLException {
         List<Parameter> parameters = new ArrayList<>();
         Type returns = null;
-        for (OracleParameterRow oracleParameterRow : arguments.stream().flatMap(Optional::stream).toList()) {
+        for (OracleParameterRow oracleParameterRow :
+                arguments.stream().flatMap(Optional::stream).toList()) {
             Parameter given = oracleParameterRow.parameter();
-            Type type = withTypes && oracleParameterRow.typePath().size() > 1 ? types.userDefined(oracleParameterRow.typePath()) : given.type();
+            Type type = withTypes && oracleParameterRow.typePath().size() > 1
+                    ? types.userDefined(oracleParameterRow.typePath())
+                    : given.type();
             if (given.position() == 0) {
                 returns = type;
             } else {

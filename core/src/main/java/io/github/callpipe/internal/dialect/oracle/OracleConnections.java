@@ -3,8 +3,8 @@ package io.github.callpipe.internal.dialect.oracle;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.regex.Matcher;
@@ -33,7 +33,9 @@ final class OracleConnections extends JdbcConnections {
     @Override
     public JdbcLogin extractLogin(String url) {
         Matcher parts = URL_WITH_USER_ONLY.matcher(url);
-        return parts.matches() ? new JdbcLogin(parts.group(1) + parts.group(3), parts.group(2), null) : super.extractLogin(url);
+        return parts.matches()
+                ? new JdbcLogin(parts.group(1) + parts.group(3), parts.group(2), null)
+                : super.extractLogin(url);
     }
 
     @Override
@@ -46,7 +48,8 @@ final class OracleConnections extends JdbcConnections {
      * only says how values are stored.
      */
     @Override
-    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes) throws SQLException {
+    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
+            throws SQLException {
         String old = link.queryString("SELECT SESSIONTIMEZONE FROM DUAL");
         ZoneOffset offset = zone == null ? null : ConnectionSupport.parseZoneOffset(zone);
         alterSessionTimeZone(

@@ -1,14 +1,14 @@
 package io.github.callpipe.internal.dialect.oracle;
 
-import io.github.callpipe.internal.dialect.RoutineCaller;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
-import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
@@ -18,7 +18,8 @@ import java.sql.SQLException;
 import java.util.Set;
 
 public final class OracleDialect extends JdbcDialect {
-    static final Set<LexicalRule> SYNTAX = Set.of(LexicalRule.SLASH_LINES, LexicalRule.BLOCKS_TO_SLASH, LexicalRule.Q_STRINGS);
+    static final Set<LexicalRule> SYNTAX =
+            Set.of(LexicalRule.SLASH_LINES, LexicalRule.BLOCKS_TO_SLASH, LexicalRule.Q_STRINGS);
 
     @Override
     public boolean handles(String productName) {
@@ -40,11 +41,16 @@ public final class OracleDialect extends JdbcDialect {
         if (invocation.routine().returnsSet()) {
             return new QueryCaller(link, invocation, new OracleValues(link), OracleCallBuilder.callSql(invocation));
         }
-        return new JdbcCaller(link, invocation, new OracleCallBuilder.OracleBlockValues(link), OracleCallBuilder.callSql(invocation)) {
+        return new JdbcCaller(
+                link,
+                invocation,
+                new OracleCallBuilder.OracleBlockValues(link),
+                OracleCallBuilder.callSql(invocation)) {
             /** Implicit result sets appear only after getMoreResults, whatever the update count says. */
             @Override
             protected boolean execute(CallableStatement call, CallResultHandler callResultHandler) throws SQLException {
-                TrackedConnection.SqlSupplier<Boolean> running = () -> super.execute(call, callResultHandler) || link.moreResults(call);
+                TrackedConnection.SqlSupplier<Boolean> running =
+                        () -> super.execute(call, callResultHandler) || link.moreResults(call);
                 return invocation.hints().firstEvidence(RoutineHint.PRINTS, RoutineHint.OPAQUE) == null
                         ? running.run()
                         : new OracleDbmsOutput(link).captureDuring(running, line -> callResultHandler.notice(0, line));

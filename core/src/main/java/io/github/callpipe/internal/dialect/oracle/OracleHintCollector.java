@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.dialect.oracle;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.SourceHintCollector;
-import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
+import io.github.callpipe.internal.dialect.hint.SourceHintCollector;
 import io.github.callpipe.internal.sql.SqlToken;
+import io.github.callpipe.internal.sql.SqlTokens;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -100,7 +100,8 @@ final class OracleHintCollector extends SourceHintCollector {
                 && sqlTokens.at(at + 2).kind() == SqlToken.SqlTokenKind.STRING
                 && sqlTokens.at(at + 2).unquotedText().matches(COMMITTING_STATEMENT)) {
             addHint(RoutineHint.COMMITS, scannedSource, "changes the schema, which commits");
-        } else if (sqlTokens.matchesAt(at, "EXECUTE", "IMMEDIATE") || sqlTokens.matchesAt(at, "DBMS_SQL", ".", "PARSE")) {
+        } else if (sqlTokens.matchesAt(at, "EXECUTE", "IMMEDIATE")
+                || sqlTokens.matchesAt(at, "DBMS_SQL", ".", "PARSE")) {
             addHint(RoutineHint.OPAQUE, scannedSource, "builds SQL as it runs");
         }
     }
@@ -124,13 +125,14 @@ final class OracleHintCollector extends SourceHintCollector {
         // In an expression, an unresolved name is a built-in function or a collection. As a statement, it is a local
         // procedure or a procedure that this user cannot see.
         boolean isStatement = sqlTokens.at(at - 1).isAny(BEFORE_STATEMENT)
-                && sqlTokens.at(sqlTokens.at(after).is("(") ? sqlTokens.closingParenthesis(after) + 1 : after)
+                && sqlTokens
+                        .at(sqlTokens.at(after).is("(") ? sqlTokens.closingParenthesis(after) + 1 : after)
                         .isAny(";", "@");
         return found.isEmpty()
                         && isStatement
                         && IntStream.range(0, at)
-                                .noneMatch(i ->
-                                        sqlTokens.matchesAt(i, "PROCEDURE", sqlTokens.at(at).text()))
+                                .noneMatch(i -> sqlTokens.matchesAt(
+                                        i, "PROCEDURE", sqlTokens.at(at).text()))
                 ? List.of(new ScannedSource(String.join(".", name), caller.schema(), null, true))
                 : found;
     }
@@ -185,15 +187,19 @@ final class OracleHintCollector extends SourceHintCollector {
                     .filter(whole -> !whole.matches("(?is)[^\\n]*\\swrapped\\s.*"))
                     .findFirst()
                     .orElse(null);
-            Map<String, String> members =
-                    isPackage && text != null ? OracleSubprograms.splitByName(new SqlTokens(text, OracleDialect.SYNTAX)) : Map.of();
-            known = isPackage || !texts.isEmpty() ? List.of(new OracleStoredUnit(path, isPackage, text, members)) : List.of();
+            Map<String, String> members = isPackage && text != null
+                    ? OracleSubprograms.splitByName(new SqlTokens(text, OracleDialect.SYNTAX))
+                    : Map.of();
+            known = isPackage || !texts.isEmpty()
+                    ? List.of(new OracleStoredUnit(path, isPackage, text, members))
+                    : List.of();
             storedUnits.put(name, known);
         }
         return known;
     }
 
     private static boolean containsWord(SqlTokens sqlTokens, String word) {
-        return IntStream.range(0, sqlTokens.size()).anyMatch(i -> sqlTokens.at(i).is(word));
+        return IntStream.range(0, sqlTokens.size())
+                .anyMatch(i -> sqlTokens.at(i).is(word));
     }
 }

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.dialect.oracle;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.sql.SqlStatement;
 import java.sql.SQLException;
@@ -18,8 +18,10 @@ final class OracleScripts extends JdbcScripts {
     public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
         RoutineHints routineHints = super.hints(
                 commands.stream().filter(command -> !command.runsOtherCode()).toList());
-        List<String> blocks =
-                commands.stream().filter(SqlStatement::runsOtherCode).map(SqlStatement::text).toList();
+        List<String> blocks = commands.stream()
+                .filter(SqlStatement::runsOtherCode)
+                .map(SqlStatement::text)
+                .toList();
         return blocks.isEmpty()
                 ? routineHints
                 : routineHints.merge(new OracleCatalog(link).newHintCollector().hintsForBlocks(blocks));

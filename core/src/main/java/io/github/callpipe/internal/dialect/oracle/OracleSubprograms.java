@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.oracle;
 
-import io.github.callpipe.internal.sql.SqlTokens;
 import io.github.callpipe.internal.sql.SqlToken;
+import io.github.callpipe.internal.sql.SqlTokens;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -20,7 +20,8 @@ final class OracleSubprograms {
         while (at < body.size()) {
             int end = isDefinition(body, at) ? endOfDefinition(body, at) : at + 1;
             if (end > at + 1) {
-                found.merge(storedName(body.at(at + 1)), body.slice(at, end).text(), (one, other) -> one + ";\n" + other);
+                found.merge(
+                        storedName(body.at(at + 1)), body.slice(at, end).text(), (one, other) -> one + ";\n" + other);
             }
             at = end;
         }
@@ -29,7 +30,9 @@ final class OracleSubprograms {
 
     /** Returns the identifier as the catalog stores it. */
     static String storedName(SqlToken sqlToken) {
-        return sqlToken.kind() == SqlToken.SqlTokenKind.WORD ? sqlToken.text().toUpperCase(Locale.ROOT) : sqlToken.unquotedText();
+        return sqlToken.kind() == SqlToken.SqlTokenKind.WORD
+                ? sqlToken.text().toUpperCase(Locale.ROOT)
+                : sqlToken.unquotedText();
     }
 
     /** A forward declaration is no definition, and is recognised by having no IS or AS. */

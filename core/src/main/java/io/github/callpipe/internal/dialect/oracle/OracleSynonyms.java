@@ -25,7 +25,9 @@ record OracleSynonyms(TrackedConnection link) {
         List<String> last = object;
         while (seen.add(last)) {
             List<List<String>> next = queryObjects(
-                    "SELECT TABLE_OWNER AS OWNER, TABLE_NAME AS NAME" + FROM_LOCAL_SYNONYMS_WHERE + "OWNER = ? AND SYNONYM_NAME = ?", last);
+                    "SELECT TABLE_OWNER AS OWNER, TABLE_NAME AS NAME" + FROM_LOCAL_SYNONYMS_WHERE
+                            + "OWNER = ? AND SYNONYM_NAME = ?",
+                    last);
             last = next.isEmpty() ? last : next.get(0);
         }
         return last;
@@ -42,7 +44,10 @@ record OracleSynonyms(TrackedConnection link) {
     List<List<String>> findPointingTo(List<String> object) throws SQLException {
         List<List<String>> found = new ArrayList<>(List.of(object));
         for (int i = 0; i < found.size(); i++) {
-            queryObjects("SELECT OWNER, SYNONYM_NAME AS NAME" + FROM_LOCAL_SYNONYMS_WHERE + "TABLE_OWNER = ? AND TABLE_NAME = ?", found.get(i))
+            queryObjects(
+                            "SELECT OWNER, SYNONYM_NAME AS NAME" + FROM_LOCAL_SYNONYMS_WHERE
+                                    + "TABLE_OWNER = ? AND TABLE_NAME = ?",
+                            found.get(i))
                     .stream()
                     .filter(synonym -> !found.contains(synonym))
                     .forEach(found::add);

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.oracle;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.TransactionIdGuard;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
@@ -62,7 +62,9 @@ final class OracleTransactions implements TransactionSupport {
     public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit) {
         if (autoCommit) {
             // A failed call is rolled back as one statement, except for any work that it has committed.
-            return routineHints.firstEvidence(RoutineHint.COMMITS, RoutineHint.OPAQUE) == null ? TransactionGuard.NONE : TransactionGuard.UNKNOWN_AFTER_FAILURE;
+            return routineHints.firstEvidence(RoutineHint.COMMITS, RoutineHint.OPAQUE) == null
+                    ? TransactionGuard.NONE
+                    : TransactionGuard.UNKNOWN_AFTER_FAILURE;
         }
         return new TransactionIdGuard(link, () -> queryTransactionId(link));
     }

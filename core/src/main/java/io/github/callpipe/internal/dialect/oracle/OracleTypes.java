@@ -5,10 +5,10 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.shared.SqlResources;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.value.SqlTypes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Types;
@@ -92,7 +92,8 @@ final class OracleTypes {
                 path.get(path.size() - 1).replace(ROWTYPE, ""));
         if (parts.isEmpty()) {
             int owned = Math.min(2, path.size());
-            List<String> meant = new ArrayList<>(owned < 2 ? path : new OracleSynonyms(link).resolve(path.subList(0, owned)));
+            List<String> meant =
+                    new ArrayList<>(owned < 2 ? path : new OracleSynonyms(link).resolve(path.subList(0, owned)));
             meant.addAll(path.subList(owned, path.size()));
             type = meant.equals(path) ? Type.of(Kind.OTHER, name) : userDefined(meant);
             cache.put(path, type);
@@ -104,7 +105,11 @@ final class OracleTypes {
                     oracleTypeComponent.name(),
                     oracleTypeComponent.path().size() > 1
                             ? userDefined(oracleTypeComponent.path())
-                            : builtIn(oracleTypeComponent.path().get(0), oracleTypeComponent.length(), oracleTypeComponent.precision(), oracleTypeComponent.scale())));
+                            : builtIn(
+                                    oracleTypeComponent.path().get(0),
+                                    oracleTypeComponent.length(),
+                                    oracleTypeComponent.precision(),
+                                    oracleTypeComponent.scale())));
         }
         type = assembleType(parts.get(0), path, fields);
         cache.put(path, type);
@@ -126,7 +131,9 @@ final class OracleTypes {
             return Type.composite(name, fields).named(name, IdentifierQuoting.quoteQualifiedName(path));
         }
         Type array = Type.array(name, fields.get(0).type()).named(name, IdentifierQuoting.quoteQualifiedName(path));
-        return first.enclosingKind().equals("PL/SQL INDEX TABLE") ? SqlTypes.withJdbcType(array, PLSQL_INDEX_TABLE) : array;
+        return first.enclosingKind().equals("PL/SQL INDEX TABLE")
+                ? SqlTypes.withJdbcType(array, PLSQL_INDEX_TABLE)
+                : array;
     }
 
     static boolean isIndexByTable(Type collection) {

@@ -166,11 +166,13 @@ class OracleValues extends JdbcValues {
         }
     }
 
-    private @Nullable Object toDriverComponent(@Nullable Object value, Type type, Connection connection) throws SQLException {
+    private @Nullable Object toDriverComponent(@Nullable Object value, Type type, Connection connection)
+            throws SQLException {
         if (value instanceof LocalDateTime) {
             // A java.sql.Timestamp would shift a time that falls in an hour which the JVM's time zone skips.
             String own = type.sql().equals("DATE") ? "oracle.sql.DATE" : "oracle.sql.TIMESTAMP";
-            return DriverCalls.newInstance(DriverCalls.loadDriverClass(connection, own), List.of(LocalDateTime.class), value);
+            return DriverCalls.newInstance(
+                    DriverCalls.loadDriverClass(connection, own), List.of(LocalDateTime.class), value);
         }
         return value == null ? null : toDriverValue(value, type, connection);
     }
@@ -196,7 +198,8 @@ class OracleValues extends JdbcValues {
             Map<String, @Nullable Object> named = new LinkedHashMap<>();
             for (int i = 0; i < attributes.length; i++) {
                 named.put(
-                        fields.get(i).name(), fromDriverValue(attributes[i], fields.get(i).type()));
+                        fields.get(i).name(),
+                        fromDriverValue(attributes[i], fields.get(i).type()));
             }
             return named;
         } else if (value instanceof Array array) {

@@ -14,12 +14,14 @@ import org.jspecify.annotations.Nullable;
  * one transaction of its connection, or if no transaction at all was committed meanwhile. Otherwise it may have.
  */
 final class PgAutoCommitGuard implements TransactionGuard {
-    private static final String NEXT_TRANSACTION_ID_SQL = "pg_catalog.txid_snapshot_xmax(pg_catalog.txid_current_snapshot())";
+    private static final String NEXT_TRANSACTION_ID_SQL =
+            "pg_catalog.txid_snapshot_xmax(pg_catalog.txid_current_snapshot())";
     private static final String VIRTUAL_TRANSACTION_ID_SQL =
             "(SELECT virtualtransaction FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() LIMIT 1)";
 
     /** This expression returns the connection's current virtual transaction id and the server's next transaction id. */
-    static final String TRANSACTION_STATE_SQL = "pg_catalog.concat(" + VIRTUAL_TRANSACTION_ID_SQL + ", ' ', " + NEXT_TRANSACTION_ID_SQL + ")";
+    static final String TRANSACTION_STATE_SQL =
+            "pg_catalog.concat(" + VIRTUAL_TRANSACTION_ID_SQL + ", ' ', " + NEXT_TRANSACTION_ID_SQL + ")";
 
     private final TrackedConnection link;
     private String stateBeforeCall = "";

@@ -7,7 +7,7 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.TransactionSupport;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.SqlResources;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -231,7 +231,8 @@ final class PgBatchBlock {
         String input = inputSettingNames().stream()
                 .map(name -> "pg_catalog.set_config('callpipe." + name + "', ?, " + !commitsEachRow() + ") IS NULL")
                 .collect(joining(", ", "ARRAY[", "]"));
-        return "SELECT " + requireNonNullElse(settingsWrapper.enter(), "NULL") + ", " + input + (commitsEachRow() ? "; COMMIT" : "")
+        return "SELECT " + requireNonNullElse(settingsWrapper.enter(), "NULL") + ", " + input
+                + (commitsEachRow() ? "; COMMIT" : "")
                 + "; DO " + PostgresDialect.stringLiteral(block)
                 + (commitsEachRow() ? requireNonNull(rowBoundary).afterBlock() : "; SELECT " + settingsWrapper.leave());
     }
@@ -259,7 +260,8 @@ final class PgBatchBlock {
                         "opening",
                         commitsEachRow()
                                 ? evaluateSql(settingsWrapper.styles())
-                                        + reading + clearing + "state := " + watchedStateSql() + "; " + raiseProgressSql()
+                                        + reading + clearing + "state := " + watchedStateSql() + "; "
+                                        + raiseProgressSql()
                                         + requireNonNull(rowBoundary).beforeRows()
                                 : reading + "state := " + watchedStateSql() + "; " + SINGLE_CALL_IF_CURSORS_OPEN,
                         "turns",
@@ -269,7 +271,8 @@ final class PgBatchBlock {
                         "outer handler",
                         limits.isolatesFailures() ? "" : exceptionHandlerSql(),
                         "closing",
-                        (commitsEachRow() ? evaluateSql(settingsWrapper.leave()) : "") + (rowBoundary == null ? "" : rowBoundary.afterRows())
+                        (commitsEachRow() ? evaluateSql(settingsWrapper.leave()) : "")
+                                + (rowBoundary == null ? "" : rowBoundary.afterRows())
                                 + "IF pg_catalog.cardinality(items) > 0 THEN " + sendItemsSql("items") + "END IF;"));
     }
 
@@ -304,19 +307,23 @@ final class PgBatchBlock {
         String check = rowBoundary == null ? "" : rowBoundary.commitChecks();
         // The failure of a script or a job names the statement that failed, unless it was the commit check that failed.
         boolean tellsCheck = perRowSql != null && !check.isEmpty();
-        String late =
-                "pg_catalog.clock_timestamp() > deadline OR bytes > " + REPORT_LIMIT_BYTES + " OR " + watchedStateSql() + " <> state";
+        String late = "pg_catalog.clock_timestamp() > deadline OR bytes > " + REPORT_LIMIT_BYTES + " OR "
+                + watchedStateSql() + " <> state";
         String spill = "IF bytes > sent_bytes + " + CHUNK_BYTES + " THEN " + sendItemsSql("items || parts")
                 + (rowBoundary == null ? "" : rowBoundary.recordChunk(JOIN_ITEMS_FORMAT.formatted("parts")))
                 + "items := '{}'; parts := '{}'; sent_bytes := bytes; END IF; ";
-        return "EXIT batch WHEN turn = calls OR " + (rowBoundary == null ? "" : rowBoundary.stopCondition()) + "turn > 0 AND (" + late
+        return "EXIT batch WHEN turn = calls OR " + (rowBoundary == null ? "" : rowBoundary.stopCondition())
+                + "turn > 0 AND (" + late
                 + "); turn := turn + 1; "
                 + (rowBoundary == null ? "" : rowBoundary.beforeCall())
-                + (commitsEachRow() ? evaluateSql(settingsWrapper.styles()) : "") + (tellsCheck ? "checking := false; " : "")
+                + (commitsEachRow() ? evaluateSql(settingsWrapper.styles()) : "")
+                + (tellsCheck ? "checking := false; " : "")
                 + "BEGIN "
                 + (perRowSql == null ? callAndReportSql() : perRowSql.sql())
                         .replace(SEND_CHUNK_MARKER, spill)
-                        .replace(RESTORE_STYLES_MARKER, evaluateSql(settingsWrapper.leave()) + evaluateSql(settingsWrapper.styles()))
+                        .replace(
+                                RESTORE_STYLES_MARKER,
+                                evaluateSql(settingsWrapper.leave()) + evaluateSql(settingsWrapper.styles()))
                 + (tellsCheck ? " checking := true; " : " ") + check
                 + (hasHandler ? exceptionHandlerSql() : "") + " END; "
                 + (hasParts ? "item := pg_catalog.array_to_string(parts || item, ';'); parts := '{}'; " : "")
@@ -325,7 +332,10 @@ final class PgBatchBlock {
     }
 
     private String exceptionHandlerSql() {
-        String stops = Stream.of(PgTransactions.FAULT_BY_SQLSTATE.keySet(), TransactionSupport.JOB_WIDE_SQL_STATES, limits.stopCodes())
+        String stops = Stream.of(
+                        PgTransactions.FAULT_BY_SQLSTATE.keySet(),
+                        TransactionSupport.JOB_WIDE_SQL_STATES,
+                        limits.stopCodes())
                 .flatMap(Collection::stream)
                 .sorted()
                 .collect(joining("', '", "'", "'"));
@@ -337,7 +347,8 @@ final class PgBatchBlock {
         IntFunction<String> texts = PgBatchBlock::argumentSql;
         String count = call.hasShortResult() ? "" : "bytes := bytes + pg_catalog.octet_length(item);";
         if (call.returnsRows) {
-            return "FOR item IN SELECT " + call.selectClause(texts) + " LOOP " + appendItemSql() + "END LOOP; item := '.';";
+            return "FOR item IN SELECT " + call.selectClause(texts) + " LOOP " + appendItemSql()
+                    + "END LOOP; item := '.';";
         } else if (call.isProcedure()) {
             return call.procedureCallBlock(texts) + (call.outParameters.isEmpty() ? "item := '';" : count);
         }

@@ -9,14 +9,14 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
 import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.value.JsonText;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -68,7 +68,8 @@ final class PgCallSql {
         routine = invocation.routine();
         sentParameters = invocation.sentParameters();
         hints = invocation.hints();
-        outParameters = routine.parameters().stream().filter(p -> p.direction().gives()).toList();
+        outParameters =
+                routine.parameters().stream().filter(p -> p.direction().gives()).toList();
         returnsRows = routine.returnsSet() || routine.returnsOpenRows();
         declaredColumns = routine.returnsOpenRows() ? invocation.columns() : List.of();
         returnsRowsAsJson = routine.returnsOpenRows() && declaredColumns.isEmpty();
@@ -88,7 +89,8 @@ final class PgCallSql {
         }
         returnsValue = routine.returnsValue();
         allFieldsAreIntegers = recordFields.stream().allMatch(member -> member.type() instanceof Type.Whole);
-        dependsOnOutputSettings = returnsRowsAsJson || recordFields.stream().anyMatch(member -> PgFormatSettings.affectsTextOf(member.type()));
+        dependsOnOutputSettings = returnsRowsAsJson
+                || recordFields.stream().anyMatch(member -> PgFormatSettings.affectsTextOf(member.type()));
     }
 
     /**
@@ -153,7 +155,8 @@ final class PgCallSql {
         }
         // The routine may change the settings, so they are read only after it has run.
         return dependsOnOutputSettings
-                ? resultTextSql("callpipe_value") + " FROM (SELECT " + call + " AS callpipe_value OFFSET 0) callpipe_call"
+                ? resultTextSql("callpipe_value") + " FROM (SELECT " + call
+                        + " AS callpipe_value OFFSET 0) callpipe_call"
                 : resultTextSql(call);
     }
 
@@ -170,7 +173,8 @@ final class PgCallSql {
      * where no value can need quotes.
      */
     String recordTextSql(List<String> values) {
-        return values.size() < MAX_FUNCTION_ARGUMENTS / 2 && recordFields.stream().allMatch(member -> neverNeedsQuotes(member.type()))
+        return values.size() < MAX_FUNCTION_ARGUMENTS / 2
+                        && recordFields.stream().allMatch(member -> neverNeedsQuotes(member.type()))
                 ? "pg_catalog.concat('(', " + String.join(", ',', ", values) + ", ')')"
                 : "ROW(" + String.join(", ", values) + ")::text";
     }
@@ -184,8 +188,8 @@ final class PgCallSql {
     boolean hasShortResult() {
         return !returnsRows
                 && recordFields.stream()
-                        .allMatch(
-                                member -> neverNeedsQuotes(member.type()) && member.type().kind() != Kind.DECIMAL);
+                        .allMatch(member ->
+                                neverNeedsQuotes(member.type()) && member.type().kind() != Kind.DECIMAL);
     }
 
     /** Returns whether the function returns its fields as one record, rather than as a bare value. */
@@ -207,7 +211,9 @@ final class PgCallSql {
      * {@code item}.
      */
     String procedureCallBlock(IntFunction<String> texts) {
-        return procedureCallBlock(texts, values -> values.isEmpty() ? "" : "item := " + withExactOutputSettings(recordTextSql(values)) + "; ");
+        return procedureCallBlock(
+                texts,
+                values -> values.isEmpty() ? "" : "item := " + withExactOutputSettings(recordTextSql(values)) + "; ");
     }
 
     /**
@@ -227,13 +233,17 @@ final class PgCallSql {
 
         return "DECLARE " + variables + "BEGIN CALL "
                 + callExpression(p -> held.contains(p) ? "arg" + p.position() : argumentSql(p, texts)) + "; "
-                + then.apply(outParameters.stream().map(out -> "arg" + out.position()).toList()) + "END; ";
+                + then.apply(outParameters.stream()
+                        .map(out -> "arg" + out.position())
+                        .toList()) + "END; ";
     }
 
     @Nullable
     String argumentText(@Nullable Object[] arguments, int index) {
         Object value = arguments[index];
-        return value == null ? null : PgTextCodec.encode(value, sentParameters.get(index).type());
+        return value == null
+                ? null
+                : PgTextCodec.encode(value, sentParameters.get(index).type());
     }
 
     /**
@@ -243,7 +253,8 @@ final class PgCallSql {
     String arrayType(int index) {
         Type type = sentParameters.get(index).type();
         String base = type.names().base();
-        return (TYPED_ARRAY_ELEMENT_TYPES.contains(base) && type.sql().equals("\"pg_catalog\"." + PostgresDialect.quoteName(base))
+        return (TYPED_ARRAY_ELEMENT_TYPES.contains(base)
+                                && type.sql().equals("\"pg_catalog\"." + PostgresDialect.quoteName(base))
                         ? type.sql()
                         : "text")
                 + "[]";

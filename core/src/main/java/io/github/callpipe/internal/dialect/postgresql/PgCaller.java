@@ -8,15 +8,15 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
 import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.value.SqlTypes;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -57,7 +57,10 @@ final class PgCaller implements RoutineCaller {
     PgCaller(TrackedConnection link, PgCallSql call) throws SQLException {
         BatchSupport ofLoop = PgLoop.batching(link);
         this.batchSupport = batching(ofLoop, call.routine);
-        this.callsInBlock = call.isProcedure() && call.dependsOnOutputSettings && ofLoop.possible() && canNameParameterTypes(call.routine);
+        this.callsInBlock = call.isProcedure()
+                && call.dependsOnOutputSettings
+                && ofLoop.possible()
+                && canNameParameterTypes(call.routine);
         this.link = link;
         this.call = call;
         this.preparedSql = canBePrepared(call) ? callStatement(call, index -> "?::text") : null;
@@ -112,7 +115,8 @@ final class PgCaller implements RoutineCaller {
     }
 
     @Override
-    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler)
+            throws SQLException {
         loop.run(arguments, limits, callResultHandler);
     }
 
@@ -132,16 +136,20 @@ final class PgCaller implements RoutineCaller {
             } else if (call.routine.givesCursors()) {
                 reportCursors(callForRecords(statement, texts, callResultHandler), callResultHandler);
             } else {
-                call.reportValues(callForRecords(statement, texts, callResultHandler).get(0), callResultHandler);
+                call.reportValues(
+                        callForRecords(statement, texts, callResultHandler).get(0), callResultHandler);
             }
         }
     }
 
-    private void callPrepared(String sql, @Nullable Object[] arguments, CallResultHandler callResultHandler) throws SQLException {
-        PgFormatSettings.SettingsWrapper settingsWrapper = PgFormatSettings.of(link).wrapper();
+    private void callPrepared(String sql, @Nullable Object[] arguments, CallResultHandler callResultHandler)
+            throws SQLException {
+        PgFormatSettings.SettingsWrapper settingsWrapper =
+                PgFormatSettings.of(link).wrapper();
         PreparedStatement statement = prepared.get(settingsWrapper);
         if (statement == null) {
-            statement = link.trackStatement(link.connection().prepareStatement(PgFormatSettings.wrap(settingsWrapper, sql)));
+            statement = link.trackStatement(
+                    link.connection().prepareStatement(PgFormatSettings.wrap(settingsWrapper, sql)));
             prepared.put(settingsWrapper, statement);
         }
         for (int i = 0; i < arguments.length; i++) {
@@ -158,8 +166,8 @@ final class PgCaller implements RoutineCaller {
     }
 
     /** Makes the call and returns its records. There is exactly one, unless the function returns a set of cursors. */
-    private List<@Nullable Object[]> callForRecords(Statement statement, IntFunction<String> texts, CallResultHandler callResultHandler)
-            throws SQLException {
+    private List<@Nullable Object[]> callForRecords(
+            Statement statement, IntFunction<String> texts, CallResultHandler callResultHandler) throws SQLException {
         PgFormatSettings styles = PgFormatSettings.of(link);
         boolean inBlock = callsInBlock && styles.canWrap();
         String sql = inBlock
@@ -205,7 +213,8 @@ final class PgCaller implements RoutineCaller {
      * Reports each cursor as a result set. If a returned row contains cursors, its other columns are added to each of
      * the cursors' rows.
      */
-    private void reportCursors(List<@Nullable Object[]> records, CallResultHandler callResultHandler) throws SQLException {
+    private void reportCursors(List<@Nullable Object[]> records, CallResultHandler callResultHandler)
+            throws SQLException {
         List<@Nullable Object> outValues = new ArrayList<>();
         Type returns = call.routine.returns();
         boolean isOneComposite = returns != null && returns.kind() == Kind.COMPOSITE && !call.returnsRows;
@@ -228,8 +237,8 @@ final class PgCaller implements RoutineCaller {
                 }
             }
             for (String name : names) {
-                ColumnPrependingResults rows =
-                        new ColumnPrependingResults(callResultHandler, returns == null ? List.of() : others, returns == null ? List.of() : beside);
+                ColumnPrependingResults rows = new ColumnPrependingResults(
+                        callResultHandler, returns == null ? List.of() : others, returns == null ? List.of() : beside);
                 if (name == null) {
                     rows.beginResultSet(List.of());
                 } else {
@@ -262,7 +271,8 @@ final class PgCaller implements RoutineCaller {
         private int width;
         private boolean sawRows;
 
-        ColumnPrependingResults(CallResultHandler callResultHandler, List<Field> fields, List<@Nullable Object> values) {
+        ColumnPrependingResults(
+                CallResultHandler callResultHandler, List<Field> fields, List<@Nullable Object> values) {
             this.callResultHandler = callResultHandler;
             this.fields = fields;
             this.values = values;
@@ -271,7 +281,8 @@ final class PgCaller implements RoutineCaller {
         @Override
         public void beginResultSet(List<Field> columns) {
             width = columns.size();
-            callResultHandler.beginResultSet(Stream.concat(fields.stream(), columns.stream()).toList());
+            callResultHandler.beginResultSet(
+                    Stream.concat(fields.stream(), columns.stream()).toList());
         }
 
         @Override

@@ -10,11 +10,11 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
+import io.github.callpipe.internal.value.SqlTypes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -69,7 +69,8 @@ final class PgCatalog implements CatalogReader {
                 .toList();
     }
 
-    private static PgRoutineHeader collectArgument(ResultSet row, Map<PgRoutineHeader, List<CatalogArgument>> found, Set<Long> oids) throws SQLException {
+    private static PgRoutineHeader collectArgument(
+            ResultSet row, Map<PgRoutineHeader, List<CatalogArgument>> found, Set<Long> oids) throws SQLException {
         PgRoutineHeader pgRoutineHeader = new PgRoutineHeader(
                 row.getLong("oid"),
                 List.of(row.getString("nspname"), row.getString("proname")),
@@ -107,11 +108,20 @@ final class PgCatalog implements CatalogReader {
                     .filter(p -> p.direction().takes())
                     .map(p -> new Parameter(p.position(), p.name(), Direction.IN, p.type(), p.fallback(), p.variadic()))
                     .toList();
-        } else if (outs.isEmpty() && !pgRoutineHeader.procedure() && (pgRoutineHeader.returnsSet() || pgRoutineHeader.returnTypeOid() != VOID_OID)) {
+        } else if (outs.isEmpty()
+                && !pgRoutineHeader.procedure()
+                && (pgRoutineHeader.returnsSet() || pgRoutineHeader.returnTypeOid() != VOID_OID)) {
             returns = types.get(pgRoutineHeader.returnTypeOid());
         }
         Routine.Kind kind = pgRoutineHeader.procedure() ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION;
-        return new Routine(pgRoutineHeader.path(), kind, parameters, returns, pgRoutineHeader.returnsSet(), pgRoutineHeader.comment(), pgRoutineHeader.system());
+        return new Routine(
+                pgRoutineHeader.path(),
+                kind,
+                parameters,
+                returns,
+                pgRoutineHeader.returnsSet(),
+                pgRoutineHeader.comment(),
+                pgRoutineHeader.system());
     }
 
     private Parameter parameter(CatalogArgument catalogArgument) {
@@ -144,7 +154,8 @@ final class PgCatalog implements CatalogReader {
             parts.add("CASE WHEN pg_catalog.has_schema_privilege(" + PostgresDialect.stringLiteral(one.schema())
                     + ", 'USAGE') THEN pg_catalog.pg_get_functiondef(pg_catalog.to_regproc("
                     + PostgresDialect.stringLiteral(IdentifierQuoting.quoteQualifiedName(one.path())) + ")) END");
-            parts.add("pg_catalog.to_regproc(" + PostgresDialect.stringLiteral(PostgresDialect.quoteName(one.name())) + ")::oid");
+            parts.add("pg_catalog.to_regproc(" + PostgresDialect.stringLiteral(PostgresDialect.quoteName(one.name()))
+                    + ")::oid");
         } else {
             parts.add(
                     "(SELECT pg_catalog.string_agg(pg_catalog.concat(oid, ' ', xmin), ',' ORDER BY oid) FROM pg_catalog.pg_proc WHERE proname = ANY ("
@@ -158,14 +169,16 @@ final class PgCatalog implements CatalogReader {
             parts.add(
                     "(SELECT pg_catalog.string_agg(pg_catalog.concat_ws(' ', attname, atttypid, atttypmod), ',' ORDER BY attrelid, attnum) FROM pg_catalog.pg_attribute"
                             + " JOIN pg_catalog.pg_type t ON typrelid = attrelid WHERE attnum > 0 AND t.oid IN ("
-                            + types.loadedCompositeOids().stream().map(String::valueOf).collect(joining(", ")) + "))");
+                            + types.loadedCompositeOids().stream()
+                                    .map(String::valueOf)
+                                    .collect(joining(", ")) + "))");
         }
         String state = "pg_catalog.sha256(pg_catalog.textsend(pg_catalog.concat(" + String.join(", ", parts) + ")))";
         String text = requireNonNull(link.queryString("SELECT pg_catalog.encode(" + state + ", 'hex')"));
         return new RoutineVersion(
                 text,
-                "(CASE WHEN " + state + " = pg_catalog.decode('" + text + "', 'hex') THEN '1' ELSE '" + PgErrors.ROUTINE_CHANGED_MARKER
-                        + "' END)::int");
+                "(CASE WHEN " + state + " = pg_catalog.decode('" + text + "', 'hex') THEN '1' ELSE '"
+                        + PgErrors.ROUTINE_CHANGED_MARKER + "' END)::int");
     }
 
     @Override

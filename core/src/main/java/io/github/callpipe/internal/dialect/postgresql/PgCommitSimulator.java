@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -81,7 +81,8 @@ final class PgCommitSimulator implements TransactionSupport.SimulatedCommit {
     }
 
     private List<SessionStateItem> readState() throws SQLException {
-        return link.query(stateQuery, row -> new SessionStateItem(row.getString(1), row.getString(2), row.getString(3)));
+        return link.query(
+                stateQuery, row -> new SessionStateItem(row.getString(1), row.getString(2), row.getString(3)));
     }
 
     @Override
@@ -95,11 +96,13 @@ final class PgCommitSimulator implements TransactionSupport.SimulatedCommit {
             boolean isNew = !stateAtBegin.contains(sessionStateItem);
             if (sessionStateItem.kind().equals("cursor") && isNew) {
                 sql.append("CLOSE ").append(name).append("; ");
-            } else if (sessionStateItem.kind().equals("table") && survey.createsTableWithOnCommit(sessionStateItem.name(), "delete")) {
+            } else if (sessionStateItem.kind().equals("table")
+                    && survey.createsTableWithOnCommit(sessionStateItem.name(), "delete")) {
                 sql.append("TRUNCATE pg_temp.").append(name).append(" CASCADE; ");
             } else if (sessionStateItem.kind().equals("table")
                     && isNew
-                    && (survey.createsTableWithOnCommit(sessionStateItem.name(), "drop") || routineHints.has(RoutineHint.DROPS_TEMP_TABLE_ON_COMMIT))) {
+                    && (survey.createsTableWithOnCommit(sessionStateItem.name(), "drop")
+                            || routineHints.has(RoutineHint.DROPS_TEMP_TABLE_ON_COMMIT))) {
                 sql.append("DROP TABLE IF EXISTS pg_temp.").append(name).append(" CASCADE; ");
             }
         }

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.dialect.ConnectionSupport;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.postgresql.client.PgEnvironment;
 import io.github.callpipe.internal.dialect.postgresql.socket.PlainSockets;
 import io.github.callpipe.internal.dialect.postgresql.socket.TlsSockets;
-import io.github.callpipe.internal.shared.ExceptionCauses;
-import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.message.ExceptionCauses;
+import io.github.callpipe.internal.message.Notes;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.Driver;
@@ -88,7 +88,8 @@ final class PgConnections implements ConnectionSupport {
      * Both hide the server's own settings.
      */
     @Override
-    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes) throws SQLException {
+    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
+            throws SQLException {
         String reported = PgFormatSettings.reportedSetting(link, "TimeZone");
         String old = reported != null ? reported : requireNonNull(link.queryString("SHOW TimeZone"));
         ServerDefaults servers = link.cachedForJob(ServerDefaults.class, () -> ServerDefaults.read(link));
@@ -257,7 +258,8 @@ final class PgConnections implements ConnectionSupport {
         return new BackendProcess(self.get(0), self.get(1), self.get(1).equals(name), pooled);
     }
 
-    private record BackendProcess(String pid, String applicationName, boolean hasUniqueName, boolean pooled) implements SessionProbe {
+    private record BackendProcess(String pid, String applicationName, boolean hasUniqueName, boolean pooled)
+            implements SessionProbe {
         private static final int POOLER_WAIT_MILLIS = 1000;
         private static final String FROM_OWN_ACTIVITY =
                 " FROM pg_catalog.pg_stat_activity WHERE application_name = ? AND (? OR pid = ?::int)";
@@ -292,7 +294,8 @@ final class PgConnections implements ConnectionSupport {
         @Override
         public void terminateSession(TrackedConnection other) throws SQLException {
             if (!pooled) {
-                other.queryString("SELECT pg_catalog.pg_terminate_backend(pid)" + FROM_OWN_ACTIVITY, applicationName, false, pid);
+                other.queryString(
+                        "SELECT pg_catalog.pg_terminate_backend(pid)" + FROM_OWN_ACTIVITY, applicationName, false, pid);
             } else if (hasUniqueName) {
                 other.queryString(
                         "SELECT pg_catalog.pg_terminate_backend(pid)" + FROM_OWN_ACTIVITY + " AND state <> 'idle'",

@@ -3,12 +3,12 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
 import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.SqlResources;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -43,12 +43,19 @@ final class PgCursorReader {
     void read(String cursor, CallResultHandler callResultHandler) throws SQLException {
         List<Field> columns = describe(cursor);
         callResultHandler.beginResultSet(columns);
-        fetchAll("", cursor, true, callResultHandler, row -> callResultHandler.row(resultSets.readRow(row, columns)), items -> {
-            // A record without fields has the same text as a record with a single null.
-            List<@Nullable String> texts = items.readRecord();
-            callResultHandler.row(PgTextCodec.read(
-                    columns.isEmpty() && texts.size() == 1 && texts.get(0) == null ? List.of() : texts, columns));
-        });
+        fetchAll(
+                "",
+                cursor,
+                true,
+                callResultHandler,
+                row -> callResultHandler.row(resultSets.readRow(row, columns)),
+                items -> {
+                    // A record without fields has the same text as a record with a single null.
+                    List<@Nullable String> texts = items.readRecord();
+                    callResultHandler.row(PgTextCodec.read(
+                            columns.isEmpty() && texts.size() == 1 && texts.get(0) == null ? List.of() : texts,
+                            columns));
+                });
     }
 
     /** Reports the columns and the rows of a query, which is planned as it would be without a cursor. */
@@ -73,7 +80,8 @@ final class PgCursorReader {
                 + PostgresDialect.stringLiteral(sql)
                 + "; PERFORM pg_catalog.set_config('cursor_tuple_fraction', fraction, true); END";
         try (Statement statement = link.createRawStatement()) {
-            PgFormatSettings.of(link).execute(statement, "DO " + PostgresDialect.stringLiteral(opening), callResultHandler);
+            PgFormatSettings.of(link)
+                    .execute(statement, "DO " + PostgresDialect.stringLiteral(opening), callResultHandler);
         }
         read(OWN_CURSOR_NAME, callResultHandler);
     }
@@ -84,8 +92,15 @@ final class PgCursorReader {
      * @param callResultHandler receives the notices
      * @param record receives a scanner positioned at each record
      */
-    void readRecords(String sql, CallResultHandler callResultHandler, Consumer<PgLiteralScanner> record) throws SQLException {
-        fetchAll(declareCursorSql(sql), OWN_CURSOR_NAME, false, callResultHandler, row -> record.accept(new PgLiteralScanner(row.getString(1))), record);
+    void readRecords(String sql, CallResultHandler callResultHandler, Consumer<PgLiteralScanner> record)
+            throws SQLException {
+        fetchAll(
+                declareCursorSql(sql),
+                OWN_CURSOR_NAME,
+                false,
+                callResultHandler,
+                row -> record.accept(new PgLiteralScanner(row.getString(1))),
+                record);
     }
 
     private static String declareCursorSql(String sql) {
@@ -126,15 +141,21 @@ final class PgCursorReader {
                                 Map.of(
                                         "cursor", PostgresDialect.stringLiteral(cursor),
                                         "type", prints ? "record" : "text",
-                                        "printed", prints ? PgFormatSettings.withExactOutputSettings("fetched::text") : "fetched")))
+                                        "printed",
+                                                prints
+                                                        ? PgFormatSettings.withExactOutputSettings("fetched::text")
+                                                        : "fetched")))
                         + "; SELECT pg_catalog.current_setting('callpipe.data')"
                 : (prints ? "SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; " : "") + "FETCH "
                         + ROWS_PER_PLAIN_PAGE + " FROM " + name;
         try (Statement statement = link.createRawStatement()) {
             boolean more = true;
             for (String before = opening; more; before = "") {
-                ResultSet rows = nextResultSet(statement, PgFormatSettings.of(link).execute(statement, before + page, callResultHandler));
-                more = pagesByBytes ? readPageAndCheckForMore(rows, paged) : readEachRow(rows, plain) == ROWS_PER_PLAIN_PAGE;
+                ResultSet rows = nextResultSet(
+                        statement, PgFormatSettings.of(link).execute(statement, before + page, callResultHandler));
+                more = pagesByBytes
+                        ? readPageAndCheckForMore(rows, paged)
+                        : readEachRow(rows, plain) == ROWS_PER_PLAIN_PAGE;
             }
             if (!pagesByBytes) {
                 link.execute(statement, "CLOSE " + name);
@@ -150,7 +171,8 @@ final class PgCursorReader {
         return statement.getResultSet();
     }
 
-    private static int readEachRow(ResultSet rows, JdbcResultReader.ResultSetConsumer resultSetConsumer) throws SQLException {
+    private static int readEachRow(ResultSet rows, JdbcResultReader.ResultSetConsumer resultSetConsumer)
+            throws SQLException {
         int count = 0;
         for (; rows.next(); count++) {
             resultSetConsumer.read(rows);
@@ -159,7 +181,8 @@ final class PgCursorReader {
     }
 
     private boolean readPageAndCheckForMore(ResultSet page, Consumer<PgLiteralScanner> record) throws SQLException {
-        PgLiteralScanner items = new PgLiteralScanner(link.readAllRows(page, row -> row.getString(1)).get(0));
+        PgLiteralScanner items = new PgLiteralScanner(
+                link.readAllRows(page, row -> row.getString(1)).get(0));
         for (; !items.atEnd() && !items.isAt('.'); items.skip(';')) {
             record.accept(items);
         }

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.ReflectiveCalls;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -97,10 +97,11 @@ final class PgFormatSettings {
         try (Statement statement = link.createRawStatement()) {
             link.execute(
                     statement,
-                    "SET DateStyle = " + PostgresDialect.stringLiteral(style) + "; SHOW DateStyle; SET DateStyle = ISO");
+                    "SET DateStyle = " + PostgresDialect.stringLiteral(style)
+                            + "; SHOW DateStyle; SET DateStyle = ISO");
             link.moreResults(statement);
-            serverDateStyle =
-                    link.readAllRows(statement.getResultSet(), row -> row.getString(1)).get(0);
+            serverDateStyle = link.readAllRows(statement.getResultSet(), row -> row.getString(1))
+                    .get(0);
         }
         PgSession.of(link).rememberSetting("DateStyle", reportedDateStyle());
         return () -> link.execute("SET DateStyle = " + PostgresDialect.stringLiteral(old));
@@ -120,8 +121,11 @@ final class PgFormatSettings {
         // A style that names only the field order, or only the output format, changes just that part of the current
         // style.
         link.execute("SELECT " + applyDateStyleSql(false) + "; " + statement + "\n; "
-                + (resets && serverDateStyle != null ? "SET DateStyle = " + PostgresDialect.stringLiteral(serverDateStyle) + "; " : "")
-                + "SELECT " + setConfigSql(SCRIPT_DATE_STYLE_SETTING, CURRENT_DATE_STYLE_SQL, false) + "; SET DateStyle = ISO");
+                + (resets && serverDateStyle != null
+                        ? "SET DateStyle = " + PostgresDialect.stringLiteral(serverDateStyle) + "; "
+                        : "")
+                + "SELECT " + setConfigSql(SCRIPT_DATE_STYLE_SETTING, CURRENT_DATE_STYLE_SQL, false)
+                + "; SET DateStyle = ISO");
         scriptSetDateStyle = true;
         return true;
     }
@@ -185,7 +189,8 @@ final class PgFormatSettings {
      */
     boolean canWrap() throws SQLException {
         return !link.connection().getAutoCommit()
-                || String.valueOf(ReflectiveCalls.call(ReflectiveCalls.unwrapDriverConnection(link.connection()), "getPreferQueryMode"))
+                || String.valueOf(ReflectiveCalls.call(
+                                ReflectiveCalls.unwrapDriverConnection(link.connection()), "getPreferQueryMode"))
                         .matches("EXTENDED(_CACHE_EVERYTHING)?");
     }
 
@@ -206,12 +211,18 @@ final class PgFormatSettings {
      * Executes statements that are already wrapped in the given expressions, reports their notices, and moves to their
      * first result.
      */
-    boolean execute(Statement statement, @Nullable SettingsWrapper settingsWrapper, TrackedConnection.SqlSupplier<Boolean> executing, CallResultHandler callResultHandler)
+    boolean execute(
+            Statement statement,
+            @Nullable SettingsWrapper settingsWrapper,
+            TrackedConnection.SqlSupplier<Boolean> executing,
+            CallResultHandler callResultHandler)
             throws SQLException {
         try (PgNotices notices = new PgNotices(link, statement)) {
             try {
                 boolean isSet = executing.run();
-                return (settingsWrapper == null || settingsWrapper.enter() == null) ? isSet : link.moreResults(statement);
+                return (settingsWrapper == null || settingsWrapper.enter() == null)
+                        ? isSet
+                        : link.moreResults(statement);
             } finally {
                 notices.drainTo((state, text) -> callResultHandler.notice(0, text));
             }
@@ -220,8 +231,8 @@ final class PgFormatSettings {
 
     static String wrap(SettingsWrapper settingsWrapper, String sql) {
         String label = " AS " + WRAPPER_COLUMN_LABEL;
-        return (settingsWrapper.enter() == null ? "" : "SELECT " + settingsWrapper.enter() + label + "; ") + sql + "\n; SELECT "
-                + settingsWrapper.leave() + label;
+        return (settingsWrapper.enter() == null ? "" : "SELECT " + settingsWrapper.enter() + label + "; ") + sql
+                + "\n; SELECT " + settingsWrapper.leave() + label;
     }
 
     /** Returns whether the text of a value of this type depends on the date style or on extra_float_digits. */
@@ -230,7 +241,8 @@ final class PgFormatSettings {
         if (kind == Kind.ARRAY) {
             return affectsTextOf(type.element());
         } else if (kind == Kind.COMPOSITE) {
-            return type.attributes().isEmpty() || type.attributes().stream().anyMatch(part -> affectsTextOf(part.type()));
+            return type.attributes().isEmpty()
+                    || type.attributes().stream().anyMatch(part -> affectsTextOf(part.type()));
         }
         return kind.isTemporal()
                 || kind == Kind.REAL
@@ -246,7 +258,8 @@ final class PgFormatSettings {
      */
     static String withExactOutputSettings(String printing) {
         String digits = "pg_catalog.current_setting('extra_float_digits')";
-        return "CASE WHEN " + CURRENT_DATE_STYLE_SQL + " LIKE 'ISO%' AND " + digits + "::int > 0 THEN " + printing + " ELSE (ARRAY["
+        return "CASE WHEN " + CURRENT_DATE_STYLE_SQL + " LIKE 'ISO%' AND " + digits + "::int > 0 THEN " + printing
+                + " ELSE (ARRAY["
                 + String.join(
                         ", ",
                         setConfigSql("callpipe.style", CURRENT_DATE_STYLE_SQL, true),

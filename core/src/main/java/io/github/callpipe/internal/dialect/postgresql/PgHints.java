@@ -4,15 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.SourceHintCollector;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
+import io.github.callpipe.internal.dialect.hint.SourceHintCollector;
 import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
-import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.sql.SqlToken;
-import io.github.callpipe.io.Source;
+import io.github.callpipe.internal.sql.SqlTokens;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -82,8 +81,9 @@ final class PgHints extends SourceHintCollector {
         // for a row that turns out to need it.
         mayCommit = routine.kind() == Routine.Kind.PROCEDURE && !routine.givesCursors();
         String call = routine.path().stream().map(PostgresDialect::quoteName).collect(joining(".", "", "()"));
-        Map<RoutineHint, String> hints = new HashMap<>(collectHints(List.of(new ScannedSource("the step", routine.schema(), call, false)))
-                .evidence());
+        Map<RoutineHint, String> hints =
+                new HashMap<>(collectHints(List.of(new ScannedSource("the step", routine.schema(), call, false)))
+                        .evidence());
         if (!writes && hints.isEmpty()) {
             hints.put(RoutineHint.READS_ONLY, routine.qualifiedName() + " writes nothing");
             // If several routines share the name, the weakest guarantee that any of them declares is used.
@@ -112,7 +112,8 @@ final class PgHints extends SourceHintCollector {
         boolean onlyReads = !writes
                 && found.evidence().isEmpty()
                 && !INTO_KEYWORD.matcher(script).find();
-        return withNoticeHint(onlyReads ? found.withCallpipeHint(RoutineHint.READS_ONLY, "the script writes nothing") : found);
+        return withNoticeHint(
+                onlyReads ? found.withCallpipeHint(RoutineHint.READS_ONLY, "the script writes nothing") : found);
     }
 
     @Override
@@ -120,7 +121,11 @@ final class PgHints extends SourceHintCollector {
         writes |= scannedSource.sql() == null;
         maySendNotices |= scannedSource.sql() == null && !scannedSource.schema().equals("pg_catalog");
         Set<String> names = new TreeSet<>();
-        scan(scannedSource, new SqlTokens(requireNonNullElse(scannedSource.sql(), ""), PostgresDialect.SYNTAX), names, true);
+        scan(
+                scannedSource,
+                new SqlTokens(requireNonNullElse(scannedSource.sql(), ""), PostgresDialect.SYNTAX),
+                names,
+                true);
         if (names.isEmpty()) {
             return List.of();
         }
@@ -146,7 +151,8 @@ final class PgHints extends SourceHintCollector {
         for (int i = 0; i < sqlTokens.size(); i++) {
             SqlToken sqlToken = sqlTokens.at(i);
             executing = sqlToken.is("EXECUTE") || (executing && !sqlToken.is(";"));
-            if (sqlToken.kind() == SqlToken.SqlTokenKind.STRING && (sqlTokens.at(i - 1).is("DO") || sqlTokens.matchesAt(i - 3, "DO", "LANGUAGE"))) {
+            if (sqlToken.kind() == SqlToken.SqlTokenKind.STRING
+                    && (sqlTokens.at(i - 1).is("DO") || sqlTokens.matchesAt(i - 3, "DO", "LANGUAGE"))) {
                 scan(scannedSource, new SqlTokens(sqlToken.unquotedText(), PostgresDialect.SYNTAX), names, direct);
             } else if (executing && direct && sqlToken.kind() == SqlToken.SqlTokenKind.STRING) {
                 scan(scannedSource, new SqlTokens(sqlToken.unquotedText(), PostgresDialect.SYNTAX), names, false);
@@ -173,9 +179,13 @@ final class PgHints extends SourceHintCollector {
                     addHint(RoutineHint.NEEDS_OWN_STATEMENT, scannedSource, "uses " + catalogName(sqlToken) + "()");
                 }
                 maySendNotices |= sqlToken.isAny("CREATE", "DROP", "ALTER", "TRUNCATE", "EXECUTE")
-                        || (sqlToken.is("RAISE") && sqlTokens.at(i + 1).isAny("DEBUG", "LOG", "INFO", "NOTICE", "WARNING"));
+                        || (sqlToken.is("RAISE")
+                                && sqlTokens.at(i + 1).isAny("DEBUG", "LOG", "INFO", "NOTICE", "WARNING"));
                 if (mayPreventJournalWrites(sqlTokens, i, starts)) {
-                    addHint(RoutineHint.PREVENTS_JOURNAL_WRITE, scannedSource, "changes its role, or makes its transaction read-only");
+                    addHint(
+                            RoutineHint.PREVENTS_JOURNAL_WRITE,
+                            scannedSource,
+                            "changes its role, or makes its transaction read-only");
                 }
                 String lasting = findTransactionScopedFeature(sqlTokens, i, starts);
                 if (lasting != null) {
@@ -189,7 +199,8 @@ final class PgHints extends SourceHintCollector {
     private static boolean mayPreventJournalWrites(SqlTokens sqlTokens, int i, boolean starts) {
         if (sqlTokens.matchesAt(i, "set_config", "(")) {
             return sqlTokens.at(i + 2).kind() == SqlToken.SqlTokenKind.STRING
-                    && PRIVILEGE_SETTINGS.contains(Words.lower(sqlTokens.at(i + 2).unquotedText()));
+                    && PRIVILEGE_SETTINGS.contains(
+                            Words.lower(sqlTokens.at(i + 2).unquotedText()));
         }
         int what = sqlTokens.at(i + 1).isAny("LOCAL", "SESSION") ? i + 2 : i + 1;
         boolean sets = starts
@@ -214,7 +225,9 @@ final class PgHints extends SourceHintCollector {
         boolean lasts = sqlTokens.at(i + 1).is("(") && TRANSACTION_SCOPED_FUNCTIONS.contains(name);
         return lasts
                         && !(name.equals("set_config")
-                                && sqlTokens.at(sqlTokens.closingParenthesis(i + 1) - 1).is("false"))
+                                && sqlTokens
+                                        .at(sqlTokens.closingParenthesis(i + 1) - 1)
+                                        .is("false"))
                 ? name
                 : null;
     }
@@ -230,6 +243,8 @@ final class PgHints extends SourceHintCollector {
     }
 
     private static String catalogName(SqlToken name) {
-        return name.kind() == SqlToken.SqlTokenKind.QUOTED_NAME ? name.unquotedText() : PgCatalog.lowerAscii(name.text());
+        return name.kind() == SqlToken.SqlTokenKind.QUOTED_NAME
+                ? name.unquotedText()
+                : PgCatalog.lowerAscii(name.text());
     }
 }

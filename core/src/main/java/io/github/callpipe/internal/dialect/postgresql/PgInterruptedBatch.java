@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.function.IntToLongFunction;
@@ -14,7 +14,12 @@ import java.util.function.IntToLongFunction;
  * @param messages the messages that the loop had sent before the error
  */
 record PgInterruptedBatch(
-        RowCommits commits, Failure failure, PgLoopMessages messages, PgReportReader report, int calls, IntToLongFunction rowOfCall) {
+        RowCommits commits,
+        Failure failure,
+        PgLoopMessages messages,
+        PgReportReader report,
+        int calls,
+        IntToLongFunction rowOfCall) {
     /**
      * With this SQLSTATE the server ends a connection in an orderly way: everything that it has sent has arrived, and
      * it commits nothing more.
@@ -46,7 +51,9 @@ record PgInterruptedBatch(
         boolean wasCalling = messages.callsBegun() > report.reportedRows();
         boolean kept = wasCalling && PgAutoCommitGuard.mayHaveCommitted(link, messages.stateBeforeLastCall(), 1);
         boolean flushes = messages.hasWritten() && PgRowCommits.hasFlushPrivilege(link);
-        String ending = loopJournalSql != null ? finishJournalSql(loopJournalSql, kept) : flushes ? PgRowCommits.flushSql() : "";
+        String ending = loopJournalSql != null
+                ? finishJournalSql(loopJournalSql, kept)
+                : flushes ? PgRowCommits.flushSql() : "";
         link.execute("DO " + PostgresDialect.stringLiteral("BEGIN " + ending + " END"));
         new PgTransactions().commit(link);
         if (report.reportedRows() < calls) {
@@ -78,6 +85,9 @@ record PgInterruptedBatch(
             retracting = loopJournalSql.deleteStartedSql(row) + "; "
                     + (keys == null ? "" : "IF FOUND THEN " + keys.deleteSql(row) + "; END IF; ");
         }
-        return retracting + PgRowCommits.signJournalSql(loopJournalSql, Long.toString(loopJournalSql.firstEntry() | RowCommits.LoopJournalSql.BATCH_ENTRY_MASK));
+        return retracting
+                + PgRowCommits.signJournalSql(
+                        loopJournalSql,
+                        Long.toString(loopJournalSql.firstEntry() | RowCommits.LoopJournalSql.BATCH_ENTRY_MASK));
     }
 }

@@ -58,13 +58,15 @@ final class PgLeftoverStateSql {
 
     /** Returns the names as an SQL array literal. */
     static String textArrayLiteral(Collection<String> names) {
-        return PostgresDialect.stringLiteral(PgTextCodec.encode(List.copyOf(names), PgTypes.textArray(""))) + "::text[]";
+        return PostgresDialect.stringLiteral(PgTextCodec.encode(List.copyOf(names), PgTypes.textArray("")))
+                + "::text[]";
     }
 
     /** Returns the expressions for the settings, the cursors and the temporary tables. */
     String allStateSql() {
         return "(SELECT pg_catalog.string_agg(COALESCE(pg_catalog.current_setting(setting, true), ''), ',') FROM pg_catalog.unnest("
-                + textArrayLiteral(Stream.concat(settableSettings.stream(), mentionedSettings.stream()).toList()) + ") setting), " + OPEN_CURSORS_SQL + ", "
+                + textArrayLiteral(Stream.concat(settableSettings.stream(), mentionedSettings.stream())
+                        .toList()) + ") setting), " + OPEN_CURSORS_SQL + ", "
                 + TEMP_TABLES_SQL;
     }
 }

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
-import io.github.callpipe.internal.dialect.RowBoundary;
-import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -68,7 +68,8 @@ final class PgLoop {
                 : BatchSupport.impossible("the loop in the server needs the privilege to use plpgsql");
     }
 
-    void run(List<@Nullable Object[]> calls, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+    void run(List<@Nullable Object[]> calls, BatchLimits limits, CallResultHandler callResultHandler)
+            throws SQLException {
         PgReportReader report = new PgReportReader(call, perRowSql, callResultHandler);
         if (limits.boundary() instanceof RowBoundary.JournalReplay journalReplay) {
             journalReplay.report().forEach(report::read);
@@ -84,13 +85,18 @@ final class PgLoop {
             smooth = runBlock(calls, limits, report, callResultHandler);
         }
         // A query cannot stop early, so it is used only for calls that take far less than a batch's time limit.
-        nextQueryLimitMillis = smooth && link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.maxMillis()) / 3
-                ? limits.maxMillis()
-                : 0;
+        nextQueryLimitMillis =
+                smooth && link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.maxMillis()) / 3
+                        ? limits.maxMillis()
+                        : 0;
     }
 
     /** Runs the block, and returns whether all calls were made without any known error, notice or write. */
-    private boolean runBlock(List<@Nullable Object[]> calls, BatchLimits limits, PgReportReader report, CallResultHandler callResultHandler)
+    private boolean runBlock(
+            List<@Nullable Object[]> calls,
+            BatchLimits limits,
+            PgReportReader report,
+            CallResultHandler callResultHandler)
             throws SQLException {
         RowCommits commits = limits.boundary() instanceof RowCommits asked ? asked : null;
         if (commits != null && link.pooler() instanceof PgPooler pooler) {
@@ -119,10 +125,15 @@ final class PgLoop {
             throws SQLException {
         RowCommits commits = limits.boundary() instanceof RowCommits asked ? asked : null;
         boolean keepsWork = commits != null && commits.kind() != RowCommits.RowCommitMode.UNTIL_WRITE;
-        PgFormatSettings.SettingsWrapper settingsWrapper =
-                PgFormatSettings.of(link).wrapper(commits != null && commits.kind() == RowCommits.RowCommitMode.BY_ROUTINE);
+        PgFormatSettings.SettingsWrapper settingsWrapper = PgFormatSettings.of(link)
+                .wrapper(commits != null && commits.kind() == RowCommits.RowCommitMode.BY_ROUTINE);
         PgBatchBlock block = new PgBatchBlock(
-                call, perRowSql, limits, settingsWrapper, rowBoundarySql, shouldAttributeNoticesToRows(calls.size(), limits) ? calls.size() : 0);
+                call,
+                perRowSql,
+                limits,
+                settingsWrapper,
+                rowBoundarySql,
+                shouldAttributeNoticesToRows(calls.size(), limits) ? calls.size() : 0);
         try (PreparedStatement statement = link.connection().prepareStatement(block.sql());
                 PgNotices notices = new PgNotices(link, statement)) {
             int index = 1;
@@ -162,7 +173,10 @@ final class PgLoop {
             if (commits != null && report.isLeftOpen()) {
                 commits.markLeftOpen();
             }
-            return !seen.hasNotices() && !report.hasFailures() && !report.isLeftOpen() && report.reportedRows() == calls.size();
+            return !seen.hasNotices()
+                    && !report.hasFailures()
+                    && !report.isLeftOpen()
+                    && report.reportedRows() == calls.size();
         }
     }
 
@@ -178,13 +192,18 @@ final class PgLoop {
     }
 
     /** Returns the values of the settings that carry the block's input. */
-    private List<String> inputSettingValues(List<@Nullable Object[]> calls, BatchLimits limits, PgBatchBlock.@Nullable RowBoundarySql rowBoundarySql) {
-        RowCommits.LoopJournalSql loopJournalSql = limits.boundary() instanceof RowCommits commits ? commits.journal() : null;
+    private List<String> inputSettingValues(
+            List<@Nullable Object[]> calls, BatchLimits limits, PgBatchBlock.@Nullable RowBoundarySql rowBoundarySql) {
+        RowCommits.LoopJournalSql loopJournalSql =
+                limits.boundary() instanceof RowCommits commits ? commits.journal() : null;
         List<String> values = new ArrayList<>(List.of(
                 Integer.toString(calls.size()),
                 Long.toString(limits.maxFailures()),
                 Long.toString(loopJournalSql == null ? 0 : loopJournalSql.firstEntry()),
-                Math.min(limits.maxMillis(), loopJournalSql == null ? Long.MAX_VALUE : RowCommits.LoopJournalSql.LEASE_MILLIS) + " ms"));
+                Math.min(
+                                limits.maxMillis(),
+                                loopJournalSql == null ? Long.MAX_VALUE : RowCommits.LoopJournalSql.LEASE_MILLIS)
+                        + " ms"));
         for (int i = 0; i < call.sentParameters.size(); i++) {
             values.add(call.arrayLiteral(calls, i));
         }

@@ -38,8 +38,9 @@ final class PgLoopMessages {
                 }
                 case PgBatchBlock.REPORT_ITEMS_SQLSTATE -> {
                     reportChunks++;
-                    lastTransactionId =
-                            serverNotice.detail() == null ? null : serverNotice.detail().substring(1);
+                    lastTransactionId = serverNotice.detail() == null
+                            ? null
+                            : serverNotice.detail().substring(1);
                     written |= lastTransactionId != null && !lastTransactionId.isEmpty();
                     behind += lastTransactionId == null ? 0 : 1;
                 }

@@ -4,11 +4,11 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.postgresql.text.PgServerCastRules;
 import io.github.callpipe.internal.sql.SqlStatement;
 import io.github.callpipe.internal.sql.SqlVerb;
@@ -42,7 +42,10 @@ record PgLoops(TrackedConnection link) implements ServerLoopSupport {
     @Override
     public boolean canFormatLiteral(Type type) {
         return !(type instanceof Type.Money)
-                && (isWrittenWithoutQuotes(type) || PgScripts.needsCast(type) || type.kind() == Kind.TEXT || type.kind() == Kind.OTHER);
+                && (isWrittenWithoutQuotes(type)
+                        || PgScripts.needsCast(type)
+                        || type.kind() == Kind.TEXT
+                        || type.kind() == Kind.OTHER);
     }
 
     static boolean isWrittenWithoutQuotes(Type type) {
@@ -51,7 +54,8 @@ record PgLoops(TrackedConnection link) implements ServerLoopSupport {
 
     @Override
     public boolean formatsLiteralIdentically(Object value, Type type) {
-        return isWrittenWithoutQuotes(type) == (value instanceof Long || value instanceof BigDecimal || value instanceof Boolean);
+        return isWrittenWithoutQuotes(type)
+                == (value instanceof Long || value instanceof BigDecimal || value instanceof Boolean);
     }
 
     @Override

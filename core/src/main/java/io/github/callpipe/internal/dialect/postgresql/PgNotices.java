@@ -2,11 +2,11 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.ServerNotices;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
+import io.github.callpipe.internal.dialect.ServerNotices;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
-import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.spool.Spool;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * another thread remove them in the meantime.
  */
 final class PgNotices implements ServerNotices {
-    private static final Set<String> LOOP_MESSAGE_SQLSTATES = Set.of(PgBatchBlock.PROGRESS_SQLSTATE, PgBatchBlock.REPORT_ITEMS_SQLSTATE, PgBatchBlock.CALL_STARTED_SQLSTATE);
+    private static final Set<String> LOOP_MESSAGE_SQLSTATES = Set.of(
+            PgBatchBlock.PROGRESS_SQLSTATE, PgBatchBlock.REPORT_ITEMS_SQLSTATE, PgBatchBlock.CALL_STARTED_SQLSTATE);
     private static final Pattern NUMBER = Pattern.compile("[0-9]{1,9}");
 
     /**
@@ -31,7 +32,8 @@ final class PgNotices implements ServerNotices {
      * @param detail set only for one of the loop's own messages, whose text is then the bare message
      * @param line the line that the outermost block was running, or 0
      */
-    record ServerNotice(String sqlState, String text, @Nullable String detail, int line) {}
+    record ServerNotice(
+            String sqlState, String text, @Nullable String detail, int line) {}
 
     private final TrackedConnection link;
     private final Statement statement;
@@ -68,7 +70,10 @@ final class PgNotices implements ServerNotices {
             collected.add(
                     fields != null && LOOP_MESSAGE_SQLSTATES.contains(state)
                             ? new Object[] {
-                                state, ReflectiveCalls.call(fields, "getMessage"), ReflectiveCalls.call(fields, "getDetail"), 0L
+                                state,
+                                ReflectiveCalls.call(fields, "getMessage"),
+                                ReflectiveCalls.call(fields, "getDetail"),
+                                0L
                             }
                             : new Object[] {state, PgErrors.formatNotice(notice), null, outermostLine(fields)});
             lastWarning = notice;

@@ -3,12 +3,12 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionPooler;
-import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.dialect.postgresql.probe.PgPoolModeDetector;
-import io.github.callpipe.internal.shared.SqlResources;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.sql.SqlResources;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -76,7 +76,8 @@ final class PgPooler implements TransactionPooler {
         String backendPid = "";
 
         boolean hasObjectOfKind(String sort) {
-            return objects.stream().anyMatch(sessionObject -> sessionObject.kind().equals(sort));
+            return objects.stream()
+                    .anyMatch(sessionObject -> sessionObject.kind().equals(sort));
         }
     }
 
@@ -162,7 +163,8 @@ final class PgPooler implements TransactionPooler {
         List<String> names = new ArrayList<>(customSettingNames);
         names.addAll(ROLE_SETTINGS);
         String query = SqlResources.fillPlaceholders(
-                PostgresDialect.loadSql("tidy.sql"), Map.of("names", textArraySql(names), "carried", textArraySql(carriedSettings.keySet())));
+                PostgresDialect.loadSql("tidy.sql"),
+                Map.of("names", textArraySql(names), "carried", textArraySql(carriedSettings.keySet())));
         runOwnSql(() -> {
             try (Statement statement = link.createRawStatement()) {
                 for (boolean isSet = link.execute(statement, first + query + then); !isSet; ) {
@@ -173,7 +175,9 @@ final class PgPooler implements TransactionPooler {
                         case "setting" -> sessionSnapshot.settings.put(row.getString(2), row.getString(3));
                         case "value" -> sessionSnapshot.effectiveValues.put(row.getString(2), row.getString(3));
                         case "process" -> sessionSnapshot.backendPid = row.getString(2);
-                        default -> sessionSnapshot.objects.add(new SessionObject(row.getString(1), row.getString(2), row.getString(3)));
+                        default ->
+                            sessionSnapshot.objects.add(
+                                    new SessionObject(row.getString(1), row.getString(2), row.getString(3)));
                     }
                     return true;
                 });
@@ -188,7 +192,8 @@ final class PgPooler implements TransactionPooler {
     }
 
     @Override
-    public <T extends @Nullable Object> T runWithSessionSettings(TrackedConnection.SqlSupplier<T> sqlSupplier) throws SQLException {
+    public <T extends @Nullable Object> T runWithSessionSettings(TrackedConnection.SqlSupplier<T> sqlSupplier)
+            throws SQLException {
         if (runningOwnSql) {
             return sqlSupplier.run();
         } else if (!PgTransactions.isIdle(driverConnection)) {
@@ -211,7 +216,8 @@ final class PgPooler implements TransactionPooler {
     private void catchUp() throws SQLException {
         SessionSnapshot noted = snapshotAtBegin;
         if (noted == null
-                || (settingsScope != SettingsScope.PENDING_AFTER_LOOP && noted.queriedCustomNames.size() == customSettingNames.size())
+                || (settingsScope != SettingsScope.PENDING_AFTER_LOOP
+                        && noted.queriedCustomNames.size() == customSettingNames.size())
                 || isTransactionFailed()) {
             return;
         }
@@ -232,7 +238,8 @@ final class PgPooler implements TransactionPooler {
     }
 
     private boolean isTransactionFailed() {
-        return String.valueOf(ReflectiveCalls.call(driverConnection, "getTransactionState")).equals("FAILED");
+        return String.valueOf(ReflectiveCalls.call(driverConnection, "getTransactionState"))
+                .equals("FAILED");
     }
 
     /**
@@ -245,7 +252,8 @@ final class PgPooler implements TransactionPooler {
                 : sqlSupplier.run();
     }
 
-    private <T extends @Nullable Object> T inTransaction(TrackedConnection.SqlSupplier<T> sqlSupplier) throws SQLException {
+    private <T extends @Nullable Object> T inTransaction(TrackedConnection.SqlSupplier<T> sqlSupplier)
+            throws SQLException {
         try {
             beginTransaction("BEGIN; ", Set.of(), SettingsScope.FOR_SESSION);
             T answer = sqlSupplier.run();
@@ -263,7 +271,8 @@ final class PgPooler implements TransactionPooler {
      * the pooler takes the connection back at once, so the carried settings are not applied at session level. An open
      * transaction has them at session level, so it is committed first, as the exchange would do anyway.
      */
-    <T extends @Nullable Object> T aroundCommittingLoop(TrackedConnection.SqlSupplier<T> sqlSupplier) throws SQLException {
+    <T extends @Nullable Object> T aroundCommittingLoop(TrackedConnection.SqlSupplier<T> sqlSupplier)
+            throws SQLException {
         endTransaction(true);
         beginTransaction("", locks, SettingsScope.BY_LOOP);
         try {
@@ -398,7 +407,8 @@ final class PgPooler implements TransactionPooler {
     private void cleanUpConnection(SessionSnapshot found, SessionSnapshot left, boolean committed) throws SQLException {
         List<SessionObject> made = new ArrayList<>(left.objects);
         made.removeAll(found.objects);
-        boolean madeTables = made.stream().anyMatch(sessionObject -> sessionObject.kind().equals("temporary"));
+        boolean madeTables =
+                made.stream().anyMatch(sessionObject -> sessionObject.kind().equals("temporary"));
         if (madeTables ? poolMode.isSessionMode(link) : poolMode.isKnownSessionMode()) {
             made.clear();
         }
@@ -415,7 +425,10 @@ final class PgPooler implements TransactionPooler {
         changed.stream()
                 .filter(name -> !ROLE_SETTINGS.contains(name))
                 .forEach(name -> sql.append(setForSessionSql(name, found.settings.get(name))));
-        made.stream().map(sessionObject -> removalSql(sessionObject, found)).distinct().forEach(sql::append);
+        made.stream()
+                .map(sessionObject -> removalSql(sessionObject, found))
+                .distinct()
+                .forEach(sql::append);
         if (changedRole) {
             ROLE_SETTINGS.forEach(name -> sql.append(setForSessionSql(name, found.settings.get(name))));
         }
@@ -429,7 +442,9 @@ final class PgPooler implements TransactionPooler {
     private static String removalSql(SessionObject sessionObject, SessionSnapshot found) {
         return switch (sessionObject.kind()) {
             case "lock" ->
-                found.hasObjectOfKind("lock") ? doBlockSql(sessionObject.removalSql() + "; ") : "SELECT pg_catalog.pg_advisory_unlock_all(); ";
+                found.hasObjectOfKind("lock")
+                        ? doBlockSql(sessionObject.removalSql() + "; ")
+                        : "SELECT pg_catalog.pg_advisory_unlock_all(); ";
             case "temporary" ->
                 found.hasObjectOfKind("temporary")
                         ? doBlockSql(sessionObject.removalSql() + "; EXCEPTION WHEN insufficient_privilege THEN NULL; ")

@@ -7,17 +7,17 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopVariable;
 import io.github.callpipe.internal.dialect.ServerLoopSupport.ActionEvent;
-import io.github.callpipe.internal.dialect.postgresql.text.PgServerCastRules;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
+import io.github.callpipe.internal.dialect.postgresql.text.PgServerCastRules;
 import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
-import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.value.SqlTypes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -76,32 +76,40 @@ final class PgProgram {
                             .map(count -> count.name() + " := " + count.name() + "::bigint + counted; ")
                             .collect(joining());
         } else if (node instanceof LoopProgram.IfNode test) {
-            return restoreStylesSql() + "EXECUTE " + recordAndConcatStatement(test.sql()) + " INTO counted; " + reportCountSql(test.action())
-                    + "IF counted = 1 THEN " + write(test.then()) + "ELSE " + write(test.otherwise()) + "END IF; ";
+            return restoreStylesSql() + "EXECUTE " + recordAndConcatStatement(test.sql()) + " INTO counted; "
+                    + reportCountSql(test.action()) + "IF counted = 1 THEN " + write(test.then()) + "ELSE "
+                    + write(test.otherwise()) + "END IF; ";
         } else if (node instanceof LoopProgram.ForEachNode each) {
             String index = "i" + each.action();
-            return "FOR " + index + " IN 1 .. GREATEST(" + rowCountVariable(each.action()) + (each.padsEmptyResult() ? ", 1" : "")
+            return "FOR " + index + " IN 1 .. GREATEST(" + rowCountVariable(each.action())
+                    + (each.padsEmptyResult() ? ", 1" : "")
                     + ") LOOP "
                     + forVariables(
                             each.action(),
-                            loopVariable -> loopVariable.name() + " := " + valuesArrayVariable(loopVariable) + "[" + index + "]; ")
+                            loopVariable -> loopVariable.name() + " := " + valuesArrayVariable(loopVariable) + "["
+                                    + index + "]; ")
                     + write(each.body()) + "END LOOP; ";
         } else if (node instanceof LoopProgram.FailIfEmptyNode check) {
             return "IF " + rowCountVariable(check.action()) + " = 0 THEN RAISE SQLSTATE '" + LoopProgram.NO_DATA_STATE
                     + "'; END IF; ";
         } else if (node instanceof LoopProgram.ReportVariableNode reportVariableNode) {
-            return appendToReportSql("'" + reportVariableNode.action() + ":" + reportVariableNode.variable() + "' || ROW("
+            return appendToReportSql("'" + reportVariableNode.action() + ":" + reportVariableNode.variable()
+                    + "' || ROW("
                     + program.variables().get(reportVariableNode.variable()).name() + ")::text");
         } else if (node instanceof LoopProgram.ResetResultNode resetResultNode) {
             return resetRows(resetResultNode.action(), 1)
                     + forVariables(
-                            resetResultNode.action(), loopVariable -> loopVariable.name() + (resetResultNode.zeros() ? " := '0'; " : " := NULL; "));
+                            resetResultNode.action(),
+                            loopVariable ->
+                                    loopVariable.name() + (resetResultNode.zeros() ? " := '0'; " : " := NULL; "));
         } else if (node instanceof LoopProgram.CollectRowNode collectRowNode) {
             declarations.add("gathered text; ");
             return "gathered := pg_catalog.concat(gathered || ', ', " + concatSql(collectRowNode.row()) + "); ";
         } else if (node instanceof LoopProgram.InsertNode insertNode) {
             return "IF gathered IS NOT NULL THEN " + admissionCheckSql(insertNode.action()) + restoreStylesSql()
-                    + executeAndReportCountSql(insertNode.action(), PostgresDialect.stringLiteral(insertNode.head()) + " || gathered") + "END IF; ";
+                    + executeAndReportCountSql(
+                            insertNode.action(), PostgresDialect.stringLiteral(insertNode.head()) + " || gathered")
+                    + "END IF; ";
         }
         return node instanceof LoopProgram.AbandonIfBadValueNode abandonIfBadValueNode
                 ? admissionCheckSql(abandonIfBadValueNode.action())
@@ -115,11 +123,14 @@ final class PgProgram {
         if (needed) {
             declarations.add("styles text := " + CURRENT_STYLES_SQL + "; ");
         }
-        return needed ? "IF " + CURRENT_STYLES_SQL + " <> styles THEN " + PgBatchBlock.RESTORE_STYLES_MARKER + "END IF; " : "";
+        return needed
+                ? "IF " + CURRENT_STYLES_SQL + " <> styles THEN " + PgBatchBlock.RESTORE_STYLES_MARKER + "END IF; "
+                : "";
     }
 
     private static String admissionCheckSql(int action) {
-        return "IF " + action + " = ANY (" + PgBatchBlock.argumentSql(0) + "::int[]) THEN " + RAISE_GAVE_UP + "END IF; ";
+        return "IF " + action + " = ANY (" + PgBatchBlock.argumentSql(0) + "::int[]) THEN " + RAISE_GAVE_UP
+                + "END IF; ";
     }
 
     private static String executeAndReportCountSql(int action, String statement) {
@@ -155,8 +166,8 @@ final class PgProgram {
                 && !first.sql().isEmpty()
                 && first.kind() != Kind.OTHER
                 && first.kind() != Kind.COMPOSITE) {
-            return "DECLARE given " + first.sql() + " := " + made + "; BEGIN " + reportAndStoreSql(action, call, List.of("given"))
-                    + "END; ";
+            return "DECLARE given " + first.sql() + " := " + made + "; BEGIN "
+                    + reportAndStoreSql(action, call, List.of("given")) + "END; ";
         }
         List<String> names = columnAliases(call.recordFields);
         String query = call.returnsRecord()
@@ -196,7 +207,11 @@ final class PgProgram {
                     .append("; ");
         }
         return "DECLARE " + variables + "BEGIN "
-                + rowLoopSql(node.action(), call, String.join(", ", names) + " IN EXECUTE " + recordAndConcatStatement(node.sql()), names)
+                + rowLoopSql(
+                        node.action(),
+                        call,
+                        String.join(", ", names) + " IN EXECUTE " + recordAndConcatStatement(node.sql()),
+                        names)
                 + "END; ";
     }
 
@@ -207,7 +222,10 @@ final class PgProgram {
     private String rowLoopSql(int action, PgCallSql call, String head, List<String> values) {
         String loop = "FOR " + head + " LOOP " + reportAndStoreSql(action, call, values) + "END LOOP; ";
         return call.returnsRows
-                ? resetRows(action, 0) + appendToReportSql("'" + action + "['") + loop + appendToReportSql("'" + action + ".'")
+                ? resetRows(action, 0)
+                        + appendToReportSql("'" + action + "['")
+                        + loop
+                        + appendToReportSql("'" + action + ".'")
                 : loop;
     }
 
@@ -217,10 +235,13 @@ final class PgProgram {
             return appendToReportSql("'" + action + "='");
         }
         String item = "'" + action + (call.returnsRows ? "" : "=") + "' || "
-                + (call.dependsOnOutputSettings ? PgFormatSettings.withExactOutputSettings(call.recordTextSql(values)) : call.recordTextSql(values));
-        String report = call.hasShortResult() && program.nodes().stream().noneMatch(LoopProgram.ForEachNode.class::isInstance)
-                ? appendToReportSql(item)
-                : "item := " + item + "; " + PgBatchBlock.appendItemSql();
+                + (call.dependsOnOutputSettings
+                        ? PgFormatSettings.withExactOutputSettings(call.recordTextSql(values))
+                        : call.recordTextSql(values));
+        String report =
+                call.hasShortResult() && program.nodes().stream().noneMatch(LoopProgram.ForEachNode.class::isInstance)
+                        ? appendToReportSql(item)
+                        : "item := " + item + "; " + PgBatchBlock.appendItemSql();
         return report
                 + (call.returnsRows ? rowCountVariable(action) + " := " + rowCountVariable(action) + " + 1; " : "")
                 + forVariables(action, loopVariable -> {
@@ -239,9 +260,13 @@ final class PgProgram {
                     String text = loopVariable.type() instanceof Type.Whole
                             ? value + "::text"
                             : "CASE WHEN pg_catalog.num_nulls(" + value + ") = 0 THEN "
-                                    + (PgFormatSettings.affectsTextOf(loopVariable.type()) ? PgFormatSettings.withExactOutputSettings(printed) : printed) + " END";
+                                    + (PgFormatSettings.affectsTextOf(loopVariable.type())
+                                            ? PgFormatSettings.withExactOutputSettings(printed)
+                                            : printed)
+                                    + " END";
                     return call.returnsRows
-                            ? valuesArrayVariable(loopVariable) + " := pg_catalog.array_append(" + valuesArrayVariable(loopVariable) + ", " + text + "); "
+                            ? valuesArrayVariable(loopVariable) + " := pg_catalog.array_append("
+                                    + valuesArrayVariable(loopVariable) + ", " + text + "); "
                             : loopVariable.name() + " := " + text + "; ";
                 });
     }
@@ -285,7 +310,8 @@ final class PgProgram {
         } else if (loopOperand instanceof LoopProgram.VariableOperand variableOperand) {
             return PgServerCastRules.checkedValueSql(variableOperand);
         } else if (loopOperand instanceof LoopProgram.LiteralOperand literalOperand) {
-            return "COALESCE(" + literalSql(literalOperand.value()) + ", " + PostgresDialect.stringLiteral(literalOperand.ifNull()) + ")";
+            return "COALESCE(" + literalSql(literalOperand.value()) + ", "
+                    + PostgresDialect.stringLiteral(literalOperand.ifNull()) + ")";
         }
         return PostgresDialect.stringLiteral(((LoopProgram.SqlOperand) loopOperand).text());
     }
@@ -297,13 +323,14 @@ final class PgProgram {
     private static String literalSql(LoopProgram.VariableOperand variableOperand) {
         Type type = variableOperand.type();
         if (PgLoops.isWrittenWithoutQuotes(type)) {
-            String bare = "'(' || " + operandSql(variableOperand) + (type.kind() == Kind.BOOLEAN ? "::boolean" : "::numeric")
-                    + "::text || ')'";
+            String bare = "'(' || " + operandSql(variableOperand)
+                    + (type.kind() == Kind.BOOLEAN ? "::boolean" : "::numeric") + "::text || ')'";
             // NaN and the infinities need their quotes.
             return type.kind() != Kind.DECIMAL
                     ? bare
-                    : "CASE WHEN " + operandSql(variableOperand) + " ~ '[0-9]' THEN " + bare + " ELSE '(' || pg_catalog.quote_literal("
-                            + operandSql(variableOperand) + ") || '::numeric)' END";
+                    : "CASE WHEN " + operandSql(variableOperand) + " ~ '[0-9]' THEN " + bare
+                            + " ELSE '(' || pg_catalog.quote_literal(" + operandSql(variableOperand)
+                            + ") || '::numeric)' END";
         }
         String quoted = "pg_catalog.quote_literal(" + operandSql(variableOperand) + ")";
         return PgScripts.needsCast(type)
@@ -329,6 +356,11 @@ final class PgProgram {
         }
         boolean ends = items.skip('=');
         @Nullable Object[] values = call.readRecord(items, !items.isAt('('));
-        return new ActionEvent(action, ends, ends ? callResultHandler -> call.reportValues(values, callResultHandler) : callResultHandler -> callResultHandler.row(values));
+        return new ActionEvent(
+                action,
+                ends,
+                ends
+                        ? callResultHandler -> call.reportValues(values, callResultHandler)
+                        : callResultHandler -> callResultHandler.row(values));
     }
 }

@@ -2,8 +2,8 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.RowCommits;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.sql.SqlResources;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -52,7 +52,9 @@ final class PgRowCommits implements PgBatchBlock.RowBoundarySql {
     static boolean hasFlushPrivilege(TrackedConnection link) throws SQLException {
         return link.cachedServerFact(
                         FlushPrivilege.class,
-                        () -> link.cachedForJob(FLUSH_PRIVILEGE_QUERY, () -> new FlushPrivilege("t".equals(link.queryString(FLUSH_PRIVILEGE_QUERY)))))
+                        () -> link.cachedForJob(
+                                FLUSH_PRIVILEGE_QUERY,
+                                () -> new FlushPrivilege("t".equals(link.queryString(FLUSH_PRIVILEGE_QUERY)))))
                 .granted();
     }
 
@@ -110,18 +112,20 @@ final class PgRowCommits implements PgBatchBlock.RowBoundarySql {
     public String stopCondition() {
         return loopJournalSql == null
                 ? ""
-                : "(NOT pg_catalog.pg_try_advisory_xact_lock_shared(" + loopJournalSql.lockKey() + ") AND turn > 0) OR ";
+                : "(NOT pg_catalog.pg_try_advisory_xact_lock_shared(" + loopJournalSql.lockKey()
+                        + ") AND turn > 0) OR ";
     }
 
     @Override
     public String beforeCall() {
         String started = routineCommits && loopJournalSql != null
-                ? insertEntrySql(loopJournalSql, "heads[turn] || '" + RowCommits.LoopJournalSql.STARTED_MARKER + "'") + insertKeySql()
-                        + PgBatchBlock.evaluateSql(ASYNC_COMMIT_SQL) + "COMMIT; "
+                ? insertEntrySql(loopJournalSql, "heads[turn] || '" + RowCommits.LoopJournalSql.STARTED_MARKER + "'")
+                        + insertKeySql() + PgBatchBlock.evaluateSql(ASYNC_COMMIT_SQL) + "COMMIT; "
                 : "";
         return started
                 + (routineCommits
-                        ? PgBatchBlock.raiseInfoSql(PgBatchBlock.CALL_STARTED_SQLSTATE, PgAutoCommitGuard.TRANSACTION_STATE_SQL)
+                        ? PgBatchBlock.raiseInfoSql(
+                                PgBatchBlock.CALL_STARTED_SQLSTATE, PgAutoCommitGuard.TRANSACTION_STATE_SQL)
                         : keys == null ? "" : "failed := false; ")
                 + (readOnly ? "SET TRANSACTION READ ONLY; " : "")
                 + restorePoolerStateSql();
@@ -146,22 +150,32 @@ final class PgRowCommits implements PgBatchBlock.RowBoundarySql {
 
     @Override
     public String recordChunk(String piece) {
-        return loopJournalSql == null ? "" : insertEntrySql(loopJournalSql, "'" + RowCommits.LoopJournalSql.REPORT_MARKER + "' || " + piece);
+        return loopJournalSql == null
+                ? ""
+                : insertEntrySql(loopJournalSql, "'" + RowCommits.LoopJournalSql.REPORT_MARKER + "' || " + piece);
     }
 
     @Override
     public String afterCall() {
         if (stopsAtFirstWrite) {
-            return "IF " + TRANSACTION_ID_SQL + " IS NOT NULL THEN items := items || '~'::text; EXIT batch; END IF; " + "COMMIT; ";
+            return "IF " + TRANSACTION_ID_SQL + " IS NOT NULL THEN items := items || '~'::text; EXIT batch; END IF; "
+                    + "COMMIT; ";
         }
         String key = routineCommits || keys == null ? "" : "IF NOT failed THEN " + insertKeySql() + "END IF; ";
         if (loopJournalSql != null) {
-            return key + insertEntrySql(loopJournalSql, "heads[turn] || '" + RowCommits.LoopJournalSql.REPORT_MARKER + "' || item || ';'")
+            return key
+                    + insertEntrySql(
+                            loopJournalSql,
+                            "heads[turn] || '" + RowCommits.LoopJournalSql.REPORT_MARKER + "' || item || ';'")
                     + PgBatchBlock.evaluateSql(ASYNC_COMMIT_SQL) + "COMMIT; ";
         }
-        return key + PgBatchBlock.raiseInfoSql(PgBatchBlock.REPORT_ITEMS_SQLSTATE, "item || ';', DETAIL = pg_catalog.concat('.', " + TRANSACTION_ID_SQL + ")")
+        return key
+                + PgBatchBlock.raiseInfoSql(
+                        PgBatchBlock.REPORT_ITEMS_SQLSTATE,
+                        "item || ';', DETAIL = pg_catalog.concat('.', " + TRANSACTION_ID_SQL + ")")
                 + (canFlush
-                        ? "unflushed := CASE WHEN " + TRANSACTION_ID_SQL + " IS NULL THEN unflushed ELSE " + ASYNC_COMMIT_SQL + " END; "
+                        ? "unflushed := CASE WHEN " + TRANSACTION_ID_SQL + " IS NULL THEN unflushed ELSE "
+                                + ASYNC_COMMIT_SQL + " END; "
                         : "")
                 + "COMMIT; ";
     }
@@ -172,7 +186,9 @@ final class PgRowCommits implements PgBatchBlock.RowBoundarySql {
             return "";
         }
         return (loopJournalSql != null
-                        ? restorePoolerStateSql() + signJournalSql(loopJournalSql, "next_entry | " + RowCommits.LoopJournalSql.BATCH_ENTRY_MASK)
+                        ? restorePoolerStateSql()
+                                + signJournalSql(
+                                        loopJournalSql, "next_entry | " + RowCommits.LoopJournalSql.BATCH_ENTRY_MASK)
                         : "IF unflushed IS NOT NULL THEN " + flushSql() + " END IF; ")
                 + "COMMIT; ";
     }

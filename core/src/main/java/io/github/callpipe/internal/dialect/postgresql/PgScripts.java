@@ -11,26 +11,26 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.ServerLoopSupport;
-import io.github.callpipe.internal.dialect.ServerNotices;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Privileges;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.ServerNotices;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcPrivileges;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiterals;
 import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.sql.SqlTokens;
-import io.github.callpipe.internal.sql.SqlStatement;
-import io.github.callpipe.internal.sql.SqlLexer;
 import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.sql.SqlLexer;
+import io.github.callpipe.internal.sql.SqlStatement;
 import io.github.callpipe.internal.sql.SqlToken;
+import io.github.callpipe.internal.sql.SqlTokens;
 import io.github.callpipe.internal.sql.SqlVerb;
+import io.github.callpipe.internal.value.ValueText;
 import java.math.BigDecimal;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
@@ -74,7 +74,9 @@ final class PgScripts extends JdbcScripts {
     private static final String[] VERBS_THAT_RUN_ROUTINES = {
         "SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL", "DO", "EXECUTE"
     };
-    private static final String[] VERBS_THAT_MAY_EVALUATE = {"CREATE", "ALTER", "REFRESH", "EXPLAIN", "DECLARE", "FETCH", "SHOW"};
+    private static final String[] VERBS_THAT_MAY_EVALUATE = {
+        "CREATE", "ALTER", "REFRESH", "EXPLAIN", "DECLARE", "FETCH", "SHOW"
+    };
     private static final Pattern BEGIN_ATOMIC = Pattern.compile("(?i)\\bBEGIN\\s+ATOMIC\\b");
 
     private final PgLoop loop;
@@ -98,7 +100,8 @@ final class PgScripts extends JdbcScripts {
     private static Set<LexicalRule> syntax(TrackedConnection link) throws SQLException {
         Set<LexicalRule> syntax = EnumSet.copyOf(PostgresDialect.SYNTAX);
         if (link.cachedForJob(
-                LexicalRule.BACKSLASH_ESCAPES, () -> "off".equals(link.queryString("SHOW standard_conforming_strings")))) {
+                LexicalRule.BACKSLASH_ESCAPES,
+                () -> "off".equals(link.queryString("SHOW standard_conforming_strings")))) {
             syntax.add(LexicalRule.BACKSLASH_ESCAPES);
         }
         return syntax;
@@ -108,8 +111,8 @@ final class PgScripts extends JdbcScripts {
     public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
         // An object that is being defined or dropped does not run, so such statements are left out.
         String outlines = commands.stream()
-                .filter(command ->
-                        !command.startsWithAny("CREATE", "ALTER", "DROP", "COMMENT", "GRANT") || command.containsPhrase("ON COMMIT"))
+                .filter(command -> !command.startsWithAny("CREATE", "ALTER", "DROP", "COMMENT", "GRANT")
+                        || command.containsPhrase("ON COMMIT"))
                 .map(SqlStatement::outline)
                 .collect(joining("; "));
         return new PgHints(link).of(outlines, commands.stream().anyMatch(SqlStatement::runsOtherCode));
@@ -131,7 +134,8 @@ final class PgScripts extends JdbcScripts {
                         "REINDEX DATABASE",
                         "REINDEX SCHEMA",
                         "REINDEX SYSTEM")
-                || (command.startsWithAny("CREATE", "DROP", "REINDEX", "ALTER") && command.containsPhrase("CONCURRENTLY"))
+                || (command.startsWithAny("CREATE", "DROP", "REINDEX", "ALTER")
+                        && command.containsPhrase("CONCURRENTLY"))
                 || (command.startsWithAny("ALTER TYPE") && command.containsPhrase("ADD VALUE"))
                 || (command.startsWithAny("ALTER DATABASE") && command.containsPhrase("TABLESPACE"));
     }
@@ -193,7 +197,8 @@ final class PgScripts extends JdbcScripts {
     }
 
     @Override
-    public void selectSingleRow(String sql, List<BindValue> bound, CallResultHandler callResultHandler) throws SQLException {
+    public void selectSingleRow(String sql, List<BindValue> bound, CallResultHandler callResultHandler)
+            throws SQLException {
         trackUserStatement(sql);
         try (Statement statement = link.createRawStatement()) {
             PgFormatSettings.of(link).execute(statement, sql, callResultHandler);
@@ -305,7 +310,9 @@ final class PgScripts extends JdbcScripts {
     }
 
     private <T extends @Nullable Object> T describe(TrackedConnection.SqlSupplier<T> asking) throws SQLException {
-        return link.pooler() instanceof PgPooler pooler ? pooler.runWithCleanup(() -> link.callDriver(asking)) : link.callDriver(asking);
+        return link.pooler() instanceof PgPooler pooler
+                ? pooler.runWithCleanup(() -> link.callDriver(asking))
+                : link.callDriver(asking);
     }
 
     @Override
@@ -349,20 +356,22 @@ final class PgScripts extends JdbcScripts {
     }
 
     @Override
-    public void runAll(List<List<String>> scripts, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+    public void runAll(List<List<String>> scripts, BatchLimits limits, CallResultHandler callResultHandler)
+            throws SQLException {
         for (List<String> statements : scripts) {
-for (String statement : statements) {
-trackUserStatement(statement);
-}
-}
-loop.run(scripts.stream().map(ScriptSupport::toCallArguments).toList(), limits, callResultHandler);
+            for (String statement : statements) {
+                trackUserStatement(statement);
+            }
+        }
+        loop.run(scripts.stream().map(ScriptSupport::toCallArguments).toList(), limits, callResultHandler);
     }
 
     @Override
     public Privileges privileges() {
         return new JdbcPrivileges(link, syntax()) {
             @Override
-            public boolean hasTablePrivilege(@Nullable String user, String privilege, String table) throws SQLException {
+            public boolean hasTablePrivilege(@Nullable String user, String privilege, String table)
+                    throws SQLException {
                 return "t"
                         .equals(link.queryString(
                                 "SELECT pg_catalog.has_table_privilege(who, c.oid, ?) AND pg_catalog.has_schema_privilege(who, c.relnamespace, 'USAGE')"

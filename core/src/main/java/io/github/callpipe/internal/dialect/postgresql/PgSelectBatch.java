@@ -2,14 +2,14 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.RowBoundary;
-import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
 import java.sql.PreparedStatement;
@@ -56,7 +56,10 @@ final class PgSelectBatch {
     boolean canRunAsQuery(RowBoundary rowBoundary) {
         boolean mayShare = rowBoundary instanceof RowCommits commits
                 ? commits.kind() == RowCommits.RowCommitMode.UNTIL_WRITE && call.hints.has(RoutineHint.DETERMINISTIC)
-                : call.hints.has(rowBoundary == RowBoundary.SharedTransaction.PLAIN ? RoutineHint.NO_SIDE_EFFECTS : RoutineHint.DETERMINISTIC);
+                : call.hints.has(
+                        rowBoundary == RowBoundary.SharedTransaction.PLAIN
+                                ? RoutineHint.NO_SIDE_EFFECTS
+                                : RoutineHint.DETERMINISTIC);
         return mayShare
                 && call.hints.has(RoutineHint.READS_ONLY)
                 && !hasWritten
@@ -72,7 +75,8 @@ final class PgSelectBatch {
      * @param millis how long the calls may take
      * @return whether the result was short enough for another such query
      */
-    boolean run(List<@Nullable Object[]> calls, long millis, PgReportReader report, CallResultHandler callResultHandler) throws SQLException {
+    boolean run(List<@Nullable Object[]> calls, long millis, PgReportReader report, CallResultHandler callResultHandler)
+            throws SQLException {
         String answer = executeAndVerify(calls, millis);
         if (call.returnsRows) {
             readRows(new PgLiteralScanner(answer), calls.size(), callResultHandler);
@@ -83,10 +87,12 @@ final class PgSelectBatch {
     }
 
     private String executeAndVerify(List<@Nullable Object[]> calls, long millis) throws SQLException {
-        PgFormatSettings.SettingsWrapper settingsWrapper = PgFormatSettings.of(link).wrapper();
+        PgFormatSettings.SettingsWrapper settingsWrapper =
+                PgFormatSettings.of(link).wrapper();
         PreparedStatement prepared = statements.get(settingsWrapper);
         if (prepared == null) {
-            prepared = link.trackStatement(link.connection().prepareStatement(PgFormatSettings.wrap(settingsWrapper, buildSql())));
+            prepared = link.trackStatement(
+                    link.connection().prepareStatement(PgFormatSettings.wrap(settingsWrapper, buildSql())));
             statements.put(settingsWrapper, prepared);
         }
         for (int i = 0; i < call.sentParameters.size(); i++) {
@@ -109,7 +115,8 @@ final class PgSelectBatch {
             }
         } catch (SQLException e) {
             Failure failure = PgErrors.toFailure(e);
-            if (new PgTransactions().classify(failure) == TransactionSupport.FailureCause.CANCELLED || link.isBroken(failure)) {
+            if (new PgTransactions().classify(failure) == TransactionSupport.FailureCause.CANCELLED
+                    || link.isBroken(failure)) {
                 throw e;
             }
         }
@@ -155,8 +162,8 @@ final class PgSelectBatch {
         String calls = from + " WHERE 1 / (" + mayGoOn + ")::int = 1";
         String items = "SELECT " + (call.returnsRows ? "n::text || " : "")
                 + (call.dependsOnOutputSettings
-                        ? call.resultTextSql("v") + " AS item FROM (SELECT " + (call.returnsRows ? "n, " : "") + made + " AS v"
-                                + calls + " OFFSET 0) c"
+                        ? call.resultTextSql("v") + " AS item FROM (SELECT " + (call.returnsRows ? "n, " : "") + made
+                                + " AS v" + calls + " OFFSET 0) c"
                         : call.resultTextSql(made) + " AS item" + calls);
         String state = "SELECT " + call.transientSettingsSql();
         return state

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -22,7 +22,8 @@ final class PgSessionEffectScanner {
     private static final String SETTING_NAME_ARGUMENT = "\\s*\\(\\s*E?'+" + SETTING_NAME + "'+(?:::text)?\\s*[,)]";
     private static final Pattern SETS_SETTING = pattern("\\bset_config" + SETTING_NAME_ARGUMENT
             + "|\\bset\\s+(?:local|session)\\s+([\\w$.\"]+)|\\bset\\s+([\\w$\"]+\\.[\\w$.\"]+)");
-    private static final Pattern READS_SETTING = pattern("\\bcurrent_setting" + SETTING_NAME_ARGUMENT + "|\\bshow\\s+([\\w$.\"]+)");
+    private static final Pattern READS_SETTING =
+            pattern("\\bcurrent_setting" + SETTING_NAME_ARGUMENT + "|\\bshow\\s+([\\w$.\"]+)");
     private static final String IS_LOCAL_FALSE = "[^;]*?,\\s*'*false'*\\s*\\)";
     private static final Pattern ON_COMMIT_DELETE = pattern("\\bon\\s+commit\\s+delete\\b");
 
@@ -61,7 +62,9 @@ final class PgSessionEffectScanner {
         Set<String> names = new TreeSet<>();
         for (LabelledSql labelledSql : sources) {
             matchedSettingNames(SETS_SETTING, labelledSql.sql()).forEach(names::add);
-            matchedSettingNames(READS_SETTING, labelledSql.sql()).filter(name -> name.contains(".")).forEach(names::add);
+            matchedSettingNames(READS_SETTING, labelledSql.sql())
+                    .filter(name -> name.contains("."))
+                    .forEach(names::add);
         }
         return names;
     }
@@ -86,7 +89,8 @@ final class PgSessionEffectScanner {
         String name = Pattern.quote(setting);
         String call = "\\bset_config\\s*\\(\\s*'+" + name + "'";
         return firstMatchingLabel(pattern(call + IS_LOCAL_FALSE + "|\\bset\\s+(session\\s+)?" + name + "\\b")) != null
-                && firstMatchingLabel(pattern(call + "(?!" + IS_LOCAL_FALSE + ")|\\bset\\s+local\\s+" + name + "\\b")) == null;
+                && firstMatchingLabel(pattern(call + "(?!" + IS_LOCAL_FALSE + ")|\\bset\\s+local\\s+" + name + "\\b"))
+                        == null;
     }
 
     /**
@@ -94,7 +98,8 @@ final class PgSessionEffectScanner {
      * record that clause.
      */
     boolean createsTableWithOnCommit(String table, String onCommit) {
-        return firstMatchingLabel(pattern("(?<![\\w$])" + Pattern.quote(table) + "(?![\\w$])[^;]*\\bon\\s+commit\\s+" + onCommit))
+        return firstMatchingLabel(
+                        pattern("(?<![\\w$])" + Pattern.quote(table) + "(?![\\w$])[^;]*\\bon\\s+commit\\s+" + onCommit))
                 != null;
     }
 

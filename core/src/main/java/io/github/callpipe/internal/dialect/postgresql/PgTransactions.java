@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHints;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
 import io.github.callpipe.internal.dialect.postgresql.probe.PgCommitReceipts;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
@@ -38,7 +38,9 @@ final class PgTransactions implements TransactionSupport {
     public FailureCause classify(Failure failure) {
         FailureCause failureCause = FAULT_BY_SQLSTATE.getOrDefault(failure.sqlState(), FailureCause.CAUSED_BY_ROW);
         // statement_timeout has the same SQLSTATE as a cancellation, and applies to the whole batch.
-        return failureCause == FailureCause.CANCELLED && !failure.message().contains("user request") ? FailureCause.CAUSED_BY_BATCHING : failureCause;
+        return failureCause == FailureCause.CANCELLED && !failure.message().contains("user request")
+                ? FailureCause.CAUSED_BY_BATCHING
+                : failureCause;
     }
 
     /** A statement_timeout is the row's failure, and not the job's. */
@@ -50,7 +52,8 @@ final class PgTransactions implements TransactionSupport {
 
     @Override
     public @Nullable String obstacleToCommitsInLoop(TrackedConnection link) throws SQLException {
-        if (String.valueOf(ReflectiveCalls.call(ReflectiveCalls.unwrapDriverConnection(link.connection()), "getPreferQueryMode"))
+        if (String.valueOf(ReflectiveCalls.call(
+                        ReflectiveCalls.unwrapDriverConnection(link.connection()), "getPreferQueryMode"))
                 .equals("SIMPLE")) {
             return "under preferQueryMode=simple the server's loop cannot commit";
         }
@@ -156,7 +159,8 @@ final class PgTransactions implements TransactionSupport {
     }
 
     @Override
-    public TrackedConnection.@Nullable SqlRunnable acquireAdvisoryLock(TrackedConnection link, long key, Duration wait) throws SQLException {
+    public TrackedConnection.@Nullable SqlRunnable acquireAdvisoryLock(TrackedConnection link, long key, Duration wait)
+            throws SQLException {
         try {
             // The two statements are sent together, so they form one transaction.
             link.execute(

@@ -8,10 +8,10 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.value.TypeNameParser;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.SqlTypes;
+import io.github.callpipe.internal.value.convert.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -39,7 +39,8 @@ final class PgTypes {
      *
      * @param base a domain's base type or an array's element type
      */
-    private record CatalogType(Type scalarType, char typtype, @Nullable TypeReference base, List<TypeReference> attributes) {}
+    private record CatalogType(
+            Type scalarType, char typtype, @Nullable TypeReference base, List<TypeReference> attributes) {}
 
     private final TrackedConnection link;
     private final Map<Long, CatalogType> typesByOid = new HashMap<>();
@@ -66,12 +67,16 @@ final class PgTypes {
         long baseOid = Math.max(row.getLong("typbasetype"), row.getLong("element"));
         if (!typesByOid.containsKey(oid)) {
             TypeReference base = baseOid == 0 ? null : new TypeReference("", baseOid, row.getInt("typtypmod"));
-            typesByOid.put(oid, new CatalogType(readScalarType(row), row.getString("typtype").charAt(0), base, new ArrayList<>()));
+            typesByOid.put(
+                    oid,
+                    new CatalogType(
+                            readScalarType(row), row.getString("typtype").charAt(0), base, new ArrayList<>()));
         }
         if (row.getString("attname") == null) {
             return baseOid == 0 ? List.of() : List.of(baseOid);
         }
-        TypeReference attribute = new TypeReference(row.getString("attname"), row.getLong("atttypid"), row.getInt("atttypmod"));
+        TypeReference attribute =
+                new TypeReference(row.getString("attname"), row.getLong("atttypid"), row.getInt("atttypmod"));
         requireNonNull(typesByOid.get(oid)).attributes().add(attribute);
         return List.of(attribute.oid());
     }
@@ -157,7 +162,9 @@ final class PgTypes {
             type = Type.composite(
                     "",
                     catalogType.attributes().stream()
-                            .map(typeReference -> new Field(typeReference.name(), asMemberType(get(typeReference.oid(), typeReference.modifier()))))
+                            .map(typeReference -> new Field(
+                                    typeReference.name(),
+                                    asMemberType(get(typeReference.oid(), typeReference.modifier()))))
                             .toList());
         } else {
             return modifier < 0 ? plain : applyModifier(plain, modifier);

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
 import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;

@@ -1,18 +1,18 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiterals;
-import io.github.callpipe.internal.shared.IdentifierQuoting;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.IdentifierQuoting;
 import io.github.callpipe.internal.sql.LexicalRule;
-import io.github.callpipe.internal.value.LiteralRules;
+import io.github.callpipe.internal.sql.SqlResources;
+import io.github.callpipe.internal.value.convert.LiteralRules;
 import java.sql.SQLException;
 import java.util.Set;
 

@@ -3,10 +3,10 @@ package io.github.callpipe.internal.dialect.sqlserver;
 import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.BatchSupport;
-import io.github.callpipe.internal.dialect.RoutineCaller;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.RoutineCaller;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
@@ -61,7 +61,8 @@ final class SqlServerCaller implements RoutineCaller {
         }
         String arguments = list.sql().substring(1, list.sql().length() - 1);
         return new CallSql(
-                "DECLARE @status INT; EXEC @status = " + name + " " + arguments + "; SELECT @status AS " + RESULT_COLUMN,
+                "DECLARE @status INT; EXEC @status = " + name + " " + arguments + "; SELECT @status AS "
+                        + RESULT_COLUMN,
                 list.placeholders());
     }
 
@@ -78,7 +79,8 @@ final class SqlServerCaller implements RoutineCaller {
         count = 0;
         SqlServerResponseReader answer = new SqlServerResponseReader(link, call);
         answer.read(() -> link.execute(call), rows -> readResultSet(rows, callResultHandler), last -> count = last);
-        answer.requireNoTransactionViolation(deed -> routine.qualifiedName() + " " + deed + ", and returned " + returned);
+        answer.requireNoTransactionViolation(
+                deed -> routine.qualifiedName() + " " + deed + ", and returned " + returned);
         JdbcResultReader.reportWarnings(call, callResultHandler);
         List<@Nullable Object> outValues = new ArrayList<>();
         for (int i = 0; i < text.placeholders().size(); i++) {

@@ -9,14 +9,14 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.shared.SqlResources;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.sql.SqlResources;
 import io.github.callpipe.internal.sql.SqlTokens;
-import io.github.callpipe.internal.value.TypeNameParser;
+import io.github.callpipe.internal.value.SqlTypes;
+import io.github.callpipe.internal.value.convert.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -111,11 +111,14 @@ final class SqlServerCatalog extends StandardCatalog {
                 type(row),
                 row.getBoolean("has_default_value") ? "…" : null,
                 false);
-        return Optional.of(
-                new SqlServerParameterRow(parameter, row.getLong("type_table_object_id"), readPath(row, "type_home", "type_name")));
+        return Optional.of(new SqlServerParameterRow(
+                parameter, row.getLong("type_table_object_id"), readPath(row, "type_home", "type_name")));
     }
 
-    private Routine routine(SqlServerRoutineHeader sqlServerRoutineHeader, List<Optional<SqlServerParameterRow>> arguments, Map<String, String> defaults)
+    private Routine routine(
+            SqlServerRoutineHeader sqlServerRoutineHeader,
+            List<Optional<SqlServerParameterRow>> arguments,
+            Map<String, String> defaults)
             throws SQLException {
         boolean procedure = sqlServerRoutineHeader.kind().startsWith("P");
         boolean rows = Set.of("IF", "TF", "FT").contains(sqlServerRoutineHeader.kind());
@@ -123,10 +126,14 @@ final class SqlServerCatalog extends StandardCatalog {
                 ? TypeNameParser.parse("int")
                 : rows
                         ? SqlTypes.anonymousRowType(
-                                columns(sqlServerRoutineHeader.id()).stream().map(SqlServerColumn::field).toList(), false)
+                                columns(sqlServerRoutineHeader.id()).stream()
+                                        .map(SqlServerColumn::field)
+                                        .toList(),
+                                false)
                         : null;
         List<Parameter> parameters = new ArrayList<>();
-        for (SqlServerParameterRow sqlServerParameterRow : arguments.stream().flatMap(Optional::stream).toList()) {
+        for (SqlServerParameterRow sqlServerParameterRow :
+                arguments.stream().flatMap(Optional::stream).toList()) {
             Parameter given = sqlServerParameterRow.parameter();
             if (given.position() == 0) {
                 returns = given.type();

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
-import io.github.callpipe.internal.shared.ExceptionCauses;
+import io.github.callpipe.internal.message.ExceptionCauses;
 import java.security.cert.CertificateException;
 import java.sql.Driver;
 import java.sql.SQLException;

@@ -3,25 +3,25 @@ package io.github.callpipe.internal.dialect.sqlserver;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
-import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.sql.LexicalRule;
-import io.github.callpipe.internal.value.LiteralRules;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.convert.LiteralRules;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
 import java.util.List;
 import java.util.Set;
 
 public final class SqlServerDialect extends JdbcDialect {
-    static final Set<LexicalRule> SYNTAX =
-            Set.of(LexicalRule.GO_LINES, LexicalRule.NO_SEMICOLONS, LexicalRule.BRACKET_NAMES, LexicalRule.NESTED_COMMENTS);
+    static final Set<LexicalRule> SYNTAX = Set.of(
+            LexicalRule.GO_LINES, LexicalRule.NO_SEMICOLONS, LexicalRule.BRACKET_NAMES, LexicalRule.NESTED_COMMENTS);
 
     @Override
     public boolean handles(String productName) {

@@ -1,13 +1,13 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.SourceHintCollector;
-import io.github.callpipe.internal.shared.SqlResources;
-import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
+import io.github.callpipe.internal.dialect.hint.SourceHintCollector;
+import io.github.callpipe.internal.sql.SqlResources;
 import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.sql.SqlTokens;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -44,7 +44,9 @@ final class SqlServerHintCollector extends SourceHintCollector {
 
     /** A function can neither begin nor end a transaction. */
     RoutineHints hintsForRoutine(Routine routine) throws SQLException {
-        return routine.kind() == Routine.Kind.FUNCTION ? RoutineHints.NONE : collectHints(resolveSources(routine.path(), ""));
+        return routine.kind() == Routine.Kind.FUNCTION
+                ? RoutineHints.NONE
+                : collectHints(resolveSources(routine.path(), ""));
     }
 
     RoutineHints hintsForScript(List<SqlStatement> commands) throws SQLException {
@@ -94,25 +96,31 @@ final class SqlServerHintCollector extends SourceHintCollector {
         if (containsAnyPhrase(sqlTokens, "COMMIT") && !begins) {
             addHint(RoutineHint.COMMITS, scannedSource, "has a COMMIT without a BEGIN TRAN");
         }
-        if (containsAnyPhrase(sqlTokens, "ROLLBACK") && containsAnyPhrase(sqlTokens, "IMPLICIT_TRANSACTIONS OFF", "ANSI_DEFAULTS OFF")) {
+        if (containsAnyPhrase(sqlTokens, "ROLLBACK")
+                && containsAnyPhrase(sqlTokens, "IMPLICIT_TRANSACTIONS OFF", "ANSI_DEFAULTS OFF")) {
             addHint(RoutineHint.COMMITS, scannedSource, "commits what it does after its ROLLBACK");
         }
         // Such a script expects the work before its BEGIN TRAN to survive its ROLLBACK.
-        if (!scannedSource.isProcedure() && begins && containsAnyPhrase(sqlTokens, "ROLLBACK") && !containsAnyPhrase(sqlTokens, "THROW", "RAISERROR")) {
+        if (!scannedSource.isProcedure()
+                && begins
+                && containsAnyPhrase(sqlTokens, "ROLLBACK")
+                && !containsAnyPhrase(sqlTokens, "THROW", "RAISERROR")) {
             addHint(RoutineHint.NEEDS_AUTO_COMMIT, scannedSource, "rolls back a transaction of its own");
         }
         NON_TRANSACTIONAL_PHRASES.stream()
                 .filter(phrase -> containsAnyPhrase(sqlTokens, phrase))
-                .forEach(phrase ->
-                        addHint(RoutineHint.NEEDS_AUTO_COMMIT, scannedSource, "has " + phrase + ", which no transaction may precede"));
+                .forEach(phrase -> addHint(
+                        RoutineHint.NEEDS_AUTO_COMMIT,
+                        scannedSource,
+                        "has " + phrase + ", which no transaction may precede"));
         List<ScannedSource> named = new ArrayList<>();
         for (int i = 0; i < sqlTokens.size(); i++) {
             if (sqlTokens.at(i).isAny("IF", "WHILE")) {
                 scanTranCountTest(sqlTokens, i, scannedSource);
             } else if (sqlTokens.at(i).isAny("EXEC", "EXECUTE", "CALL")
                     && !sqlTokens.at(i + 1).isAny("AS", "ON")) {
-                List<String> name =
-                        sqlTokens.qualifiedNameAt(sqlTokens.at(i + 1).is("@") && sqlTokens.at(i + 3).is("=") ? i + 4 : i + 1);
+                List<String> name = sqlTokens.qualifiedNameAt(
+                        sqlTokens.at(i + 1).is("@") && sqlTokens.at(i + 3).is("=") ? i + 4 : i + 1);
                 if (name.isEmpty()) {
                     addHint(RoutineHint.OPAQUE, scannedSource, "builds SQL as it runs");
                 } else {
@@ -147,7 +155,8 @@ final class SqlServerHintCollector extends SourceHintCollector {
         for (String phrase : phrases) {
             String[] words = phrase.split(" ", -1);
             if (IntStream.range(0, sqlTokens.size())
-                    .anyMatch(i -> sqlTokens.matchesAt(i, words) && !sqlTokens.at(i - 1).isAny("@", ".", "#"))) {
+                    .anyMatch(i -> sqlTokens.matchesAt(i, words)
+                            && !sqlTokens.at(i - 1).isAny("@", ".", "#"))) {
                 return true;
             }
         }

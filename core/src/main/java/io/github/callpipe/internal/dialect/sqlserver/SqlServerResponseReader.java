@@ -31,7 +31,11 @@ final class SqlServerResponseReader {
     }
 
     /** @throws SQLException the first error, which is the routine's own; later errors are its consequences */
-    void read(TrackedConnection.SqlSupplier<Boolean> execute, JdbcResultReader.ResultSetConsumer resultSetConsumer, LongConsumer counts) throws SQLException {
+    void read(
+            TrackedConnection.SqlSupplier<Boolean> execute,
+            JdbcResultReader.ResultSetConsumer resultSetConsumer,
+            LongConsumer counts)
+            throws SQLException {
         boolean more = readNextResult(execute, resultSetConsumer, counts);
         while (more) {
             more = readNextResult(() -> link.moreResults(statement), resultSetConsumer, counts);
@@ -43,7 +47,10 @@ final class SqlServerResponseReader {
         }
     }
 
-    private boolean readNextResult(TrackedConnection.SqlSupplier<Boolean> step, JdbcResultReader.ResultSetConsumer resultSetConsumer, LongConsumer counts)
+    private boolean readNextResult(
+            TrackedConnection.SqlSupplier<Boolean> step,
+            JdbcResultReader.ResultSetConsumer resultSetConsumer,
+            LongConsumer counts)
             throws SQLException {
         try {
             if (step.run()) {
@@ -75,7 +82,8 @@ final class SqlServerResponseReader {
         });
     }
 
-    private void readResultSet(ResultSet rows, JdbcResultReader.ResultSetConsumer resultSetConsumer) throws SQLException {
+    private void readResultSet(ResultSet rows, JdbcResultReader.ResultSetConsumer resultSetConsumer)
+            throws SQLException {
         try {
             if (!guard.consumeStateResult(rows) && error == null && readerFailure == null) {
                 resultSetConsumer.read(rows);

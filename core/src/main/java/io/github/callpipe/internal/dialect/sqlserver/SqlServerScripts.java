@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
-import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.sql.SqlLexer;
+import io.github.callpipe.internal.sql.SqlStatement;
 import io.github.callpipe.internal.sql.SqlToken;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -46,12 +46,17 @@ final class SqlServerScripts extends JdbcScripts {
         while (first != null && first.kind() == SqlToken.SqlTokenKind.COMMENT) {
             first = sqlLexer.next();
         }
-        return first != null && first.isAny(COMBINABLE_FIRST_WORDS) ? SqlServerTransactionGuard.of(link).wrapStatement(sql) : sql;
+        return first != null && first.isAny(COMBINABLE_FIRST_WORDS)
+                ? SqlServerTransactionGuard.of(link).wrapStatement(sql)
+                : sql;
     }
 
     @Override
     protected void executeAndReadResults(
-            Statement statement, TrackedConnection.SqlSupplier<Boolean> execute, JdbcResultReader.ResultSetConsumer resultSetConsumer, LongConsumer counts)
+            Statement statement,
+            TrackedConnection.SqlSupplier<Boolean> execute,
+            JdbcResultReader.ResultSetConsumer resultSetConsumer,
+            LongConsumer counts)
             throws SQLException {
         SqlServerResponseReader answer = new SqlServerResponseReader(link, statement);
         answer.read(execute, resultSetConsumer, counts);

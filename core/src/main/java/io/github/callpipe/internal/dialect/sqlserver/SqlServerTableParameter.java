@@ -3,7 +3,7 @@ package io.github.callpipe.internal.dialect.sqlserver;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.jdbc.DriverCalls;
 import io.github.callpipe.internal.dialect.sqlserver.SqlServerCatalog.SqlServerColumn;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.value.ValueText;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

@@ -3,12 +3,12 @@ package io.github.callpipe.internal.dialect.sqlserver;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
+import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -28,7 +28,8 @@ final class SqlServerTransactionGuard implements TransactionGuard {
 
     private static final String MARK_COLUMN = "callpipe_mark";
     private static final String IF_NO_MARK_TABLE = "IF OBJECT_ID('tempdb..#callpipe') IS NULL ";
-    private static final String CREATE_MARK_TABLE_SQL = IF_NO_MARK_TABLE + "SELECT CAST(0 AS BIGINT) AS xact INTO #callpipe; ";
+    private static final String CREATE_MARK_TABLE_SQL =
+            IF_NO_MARK_TABLE + "SELECT CAST(0 AS BIGINT) AS xact INTO #callpipe; ";
 
     /**
      * The first update begins the transaction. EXEC opens a separate scope, so that the NOCOUNT setting does not last.
@@ -36,8 +37,10 @@ final class SqlServerTransactionGuard implements TransactionGuard {
     private static final String WRITE_MARK_SQL = "EXEC('SET NOCOUNT ON; UPDATE #callpipe SET xact = 0;"
             + " UPDATE #callpipe SET xact = CURRENT_TRANSACTION_ID()'); ";
 
-    private static final String STATE_COLUMNS = " AS " + MARK_COLUMN + ", CURRENT_TRANSACTION_ID(), @@TRANCOUNT, XACT_STATE()";
-    private static final String QUERY_STATE_SQL = IF_NO_MARK_TABLE + "SELECT 0" + STATE_COLUMNS + " ELSE SELECT xact" + STATE_COLUMNS + " FROM #callpipe; ";
+    private static final String STATE_COLUMNS =
+            " AS " + MARK_COLUMN + ", CURRENT_TRANSACTION_ID(), @@TRANCOUNT, XACT_STATE()";
+    private static final String QUERY_STATE_SQL =
+            IF_NO_MARK_TABLE + "SELECT 0" + STATE_COLUMNS + " ELSE SELECT xact" + STATE_COLUMNS + " FROM #callpipe; ";
     static final String ROLLBACK_SQL = "IF @@TRANCOUNT > 0 ROLLBACK";
 
     /**
@@ -99,7 +102,8 @@ final class SqlServerTransactionGuard implements TransactionGuard {
      */
     void commit() throws SQLException {
         if (markedTransaction != null && lastStateRoundTrip != link.roundTrips()) {
-            SqlServerTransactionState before = executeAndReadState(QUERY_STATE_SQL + "IF CURRENT_TRANSACTION_ID() = " + markedTransaction.id() + " BEGIN " + commitDownToDepthSql(0) + " END");
+            SqlServerTransactionState before = executeAndReadState(QUERY_STATE_SQL + "IF CURRENT_TRANSACTION_ID() = "
+                    + markedTransaction.id() + " BEGIN " + commitDownToDepthSql(0) + " END");
             TransactionOutcome transactionOutcome = recordOutcome(outcomeOf(before), before);
             if (transactionOutcome == TransactionOutcome.INTACT) {
                 onTransactionEnded(true);
@@ -131,7 +135,10 @@ final class SqlServerTransactionGuard implements TransactionGuard {
                 markedTransaction = executeAndReadState(WRITE_MARK_SQL + QUERY_STATE_SQL);
             });
         } else if (markedTransaction == null) {
-            markedTransaction = executeAndReadState(CREATE_MARK_TABLE_SQL + WRITE_MARK_SQL + (savepoint ? "SAVE TRAN callpipe; " : "") + QUERY_STATE_SQL);
+            markedTransaction = executeAndReadState(CREATE_MARK_TABLE_SQL
+                    + WRITE_MARK_SQL
+                    + (savepoint ? "SAVE TRAN callpipe; " : "")
+                    + QUERY_STATE_SQL);
         } else if (savepoint) {
             executeGuardSql("SAVE TRAN callpipe");
         }
@@ -176,7 +183,9 @@ final class SqlServerTransactionGuard implements TransactionGuard {
         }
         return transactionOutcome == TransactionOutcome.ROLLED_BACK
                 ? "rolled the transaction back"
-                : transactionOutcome == TransactionOutcome.INTACT && now.depth() > depth() ? "began a transaction and did not end it" : null;
+                : transactionOutcome == TransactionOutcome.INTACT && now.depth() > depth()
+                        ? "began a transaction and did not end it"
+                        : null;
     }
 
     /**
@@ -184,7 +193,9 @@ final class SqlServerTransactionGuard implements TransactionGuard {
      * skips it.
      */
     private SqlServerTransactionState currentState() throws SQLException {
-        return lastStateRoundTrip == link.roundTrips() ? requireNonNull(lastState) : executeAndReadState(QUERY_STATE_SQL);
+        return lastStateRoundTrip == link.roundTrips()
+                ? requireNonNull(lastState)
+                : executeAndReadState(QUERY_STATE_SQL);
     }
 
     private TransactionOutcome outcomeOf(SqlServerTransactionState now) {
@@ -194,7 +205,9 @@ final class SqlServerTransactionGuard implements TransactionGuard {
         if (markedTransaction != null && now.id() == markedTransaction.id()) {
             return TransactionOutcome.INTACT;
         }
-        return markedTransaction != null && now.mark() == markedTransaction.id() ? TransactionOutcome.COMMITTED : TransactionOutcome.ROLLED_BACK;
+        return markedTransaction != null && now.mark() == markedTransaction.id()
+                ? TransactionOutcome.COMMITTED
+                : TransactionOutcome.ROLLED_BACK;
     }
 
     private int depth() {
@@ -217,7 +230,8 @@ final class SqlServerTransactionGuard implements TransactionGuard {
         }
         String undoing = beginsTransaction
                 ? ROLLBACK_SQL
-                : "IF CURRENT_TRANSACTION_ID() = " + requireNonNull(markedTransaction).id() + " BEGIN " + commitDownToDepthSql(depth())
+                : "IF CURRENT_TRANSACTION_ID() = "
+                        + requireNonNull(markedTransaction).id() + " BEGIN " + commitDownToDepthSql(depth())
                         + (hasSavepoint ? "; ROLLBACK TRAN callpipe" : "") + " END ELSE " + ROLLBACK_SQL;
         SqlServerTransactionState before = executeAndReadState(QUERY_STATE_SQL + undoing);
         TransactionOutcome transactionOutcome = recordOutcome(outcomeOf(before), before);
@@ -244,7 +258,9 @@ final class SqlServerTransactionGuard implements TransactionGuard {
         markedTransaction = null;
         committedMark = now.mark() == 0 ? null : now.mark();
         // The mark does not show whether anything was committed after a rollback.
-        return transactionOutcome == TransactionOutcome.ROLLED_BACK && routineHints.has(RoutineHint.COMMITS) ? TransactionOutcome.UNKNOWN : transactionOutcome;
+        return transactionOutcome == TransactionOutcome.ROLLED_BACK && routineHints.has(RoutineHint.COMMITS)
+                ? TransactionOutcome.UNKNOWN
+                : transactionOutcome;
     }
 
     /**

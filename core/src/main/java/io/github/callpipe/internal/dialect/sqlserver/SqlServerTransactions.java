@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.sql.SQLException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,8 @@ final class SqlServerTransactions implements TransactionSupport {
      * cannot join the transaction, snapshot isolation that was requested too late, or a memory-optimized table under
      * READ COMMITTED.
      */
-    private static final Set<Integer> NEEDS_AUTO_COMMIT_ERROR_CODES = Set.of(226, 574, 3021, 15_002, 3933, 7391, 3951, 41_368);
+    private static final Set<Integer> NEEDS_AUTO_COMMIT_ERROR_CODES =
+            Set.of(226, 574, 3021, 15_002, 3933, 7391, 3951, 41_368);
 
     @Override
     public Failure parseError(SQLException error) {
@@ -58,12 +59,17 @@ final class SqlServerTransactions implements TransactionSupport {
         if (NEEDS_AUTO_COMMIT_ERROR_CODES.contains(failure.vendorCode())) {
             return FailureCause.NEEDS_AUTO_COMMIT;
         }
-        return CONTENTION_ERROR_CODES.contains(failure.vendorCode()) ? FailureCause.CAUSED_BY_CONTENTION : TransactionSupport.super.classify(failure);
+        return CONTENTION_ERROR_CODES.contains(failure.vendorCode())
+                ? FailureCause.CAUSED_BY_CONTENTION
+                : TransactionSupport.super.classify(failure);
     }
 
     @Override
-    public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit) throws SQLException {
-        return autoCommit ? new SqlServerAutoCommitGuard(link) : SqlServerTransactionGuard.of(link).useHints(routineHints);
+    public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit)
+            throws SQLException {
+        return autoCommit
+                ? new SqlServerAutoCommitGuard(link)
+                : SqlServerTransactionGuard.of(link).useHints(routineHints);
     }
 
     /**

@@ -6,7 +6,7 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.value.ValueText;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;

@@ -8,17 +8,17 @@ import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.InputSpool;
 import io.github.callpipe.internal.engine.NumberedRows;
+import io.github.callpipe.internal.input.NameMatch;
 import io.github.callpipe.internal.input.RowLocations;
-import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.InputRange;
-import io.github.callpipe.internal.row.WorkRow;
-import io.github.callpipe.internal.shared.BadFileException;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.message.BadFileException;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.plan.row.WorkRow;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.ValueText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -46,9 +46,11 @@ public final class GroupedRows implements NumberedRows {
 
     public GroupedRows(NumberedRows rows, JobSpec job) {
         this.rows = rows;
-        this.inputRange = new InputRange(job.range().from(), Long.MAX_VALUE, job.range().skipped());
+        this.inputRange =
+                new InputRange(job.range().from(), Long.MAX_VALUE, job.range().skipped());
         this.keyFields = job.groupByFields().stream()
-                .mapToInt(name -> NameMatch.requireFieldIndex(MessageText.of(Setting.PER, " " + name), name, rows.fields()))
+                .mapToInt(name ->
+                        NameMatch.requireFieldIndex(MessageText.of(Setting.PER, " " + name), name, rows.fields()))
                 .toArray();
     }
 
@@ -79,14 +81,16 @@ public final class GroupedRows implements NumberedRows {
             List<String> own = isUnparsed(line) ? key : key(line);
             if (!lines.isEmpty()
                     && !Objects.equals(
-                            rowLocations().of(line.number()), rowLocations().of(lines.get(0).number()))) {
+                            rowLocations().of(line.number()),
+                            rowLocations().of(lines.get(0).number()))) {
                 break;
             } else if (hasKey && !Objects.equals(own, key)) {
                 // An unparsed row between two groups could belong to either group, so both fail.
                 carriedFailure = isUnparsed(lines.get(lines.size() - 1)) ? faultOf(lines.get(lines.size() - 1)) : null;
                 break;
             } else if (lines.size() == MAX_GROUP_ROWS) {
-                fault = Failure.of(BadValueException.of("the group has more than " + Words.count(MAX_GROUP_ROWS, "row")));
+                fault = Failure.of(
+                        BadValueException.of("the group has more than " + Words.count(MAX_GROUP_ROWS, "row")));
                 carriedFailure = fault;
                 break;
             } else if (!Objects.equals(own, key) && !seen.add(requireNonNull(own))) {
@@ -112,7 +116,8 @@ public final class GroupedRows implements NumberedRows {
     private @Nullable Failure faultOf(WorkRow line) {
         Failure fault = line.fault();
         return fault != null && fault.causedByBadValue()
-                ? fault.withLocation(rowLocations().describeRowWithLine(line.number()) + ", which may belong to the group")
+                ? fault.withLocation(
+                        rowLocations().describeRowWithLine(line.number()) + ", which may belong to the group")
                 : fault;
     }
 

@@ -2,9 +2,9 @@ package io.github.callpipe.internal.engine.group;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.github.callpipe.internal.shared.RowDigest;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.spool.RowDigest;
+import io.github.callpipe.internal.spool.Spool;
+import io.github.callpipe.internal.value.JsonText;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.ArrayList;

@@ -46,8 +46,10 @@ class ExasolTest {
     @Test
     void aCommitShowsInTheText() throws SQLException {
         CatalogReader catalog = new ExasolDialect().catalog(paper.link());
-        assertThat(catalog.hints(paper.routines("load").get(0)).evidenceOfSurvivingRollback()).contains("COMMIT");
-        assertThat(catalog.hints(paper.routines("tidy").get(0)).evidenceOfSurvivingRollback()).isNull();
+        assertThat(catalog.hints(paper.routines("load").get(0)).evidenceOfSurvivingRollback())
+                .contains("COMMIT");
+        assertThat(catalog.hints(paper.routines("tidy").get(0)).evidenceOfSurvivingRollback())
+                .isNull();
     }
 
     @Test

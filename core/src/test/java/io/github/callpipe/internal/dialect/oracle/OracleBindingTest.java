@@ -7,11 +7,11 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
 import java.sql.Connection;
@@ -61,18 +61,20 @@ class OracleBindingTest {
     }
 
     private void call(Invocation invocation, Object... arguments) throws SQLException {
-        new OracleDialect().caller(new TrackedConnection(connection), invocation).call(arguments, new CallResultHandler.NoOpResultHandler() {
-            @Override
-            public void notice(int call, String text) {
-                notices.add(text);
-            }
+        new OracleDialect()
+                .caller(new TrackedConnection(connection), invocation)
+                .call(arguments, new CallResultHandler.NoOpResultHandler() {
+                    @Override
+                    public void notice(int call, String text) {
+                        notices.add(text);
+                    }
 
-            @Override
-            public void done(Object returned, Object[] outValues, long count) {
-                given.add(returned);
-                given.addAll(Arrays.asList(outValues));
-            }
-        });
+                    @Override
+                    public void done(Object returned, Object[] outValues, long count) {
+                        given.add(returned);
+                        given.addAll(Arrays.asList(outValues));
+                    }
+                });
     }
 
     @Test

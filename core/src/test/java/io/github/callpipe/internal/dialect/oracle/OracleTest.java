@@ -6,11 +6,11 @@ import io.github.callpipe.PaperCatalog;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.job.OnError;
-import io.github.callpipe.internal.plan.RoutineFinder;
+import io.github.callpipe.internal.plan.match.RoutineFinder;
 import io.github.callpipe.internal.sql.SqlInterpolator;
 import java.sql.SQLException;
 import java.util.List;
@@ -56,7 +56,8 @@ class OracleTest {
                         "INSERT INTO ALL_PLSQL_COLL_TYPES (OWNER, PACKAGE_NAME, TYPE_NAME, ELEM_TYPE_NAME, INDEX_BY)"
                                 + " VALUES ('HR', 'PAY', 'Two Words', 'NUMBER', NULL), ('HR', 'PAY', 'BY_NAME', 'NUMBER', 'VARCHAR2')");
         OracleTypes types = new OracleTypes(paper.link());
-        assertThat(types.userDefined(List.of("HR", "PAY", "Two Words")).name()).isEqualTo("\"HR\".\"PAY\".\"Two Words\"");
+        assertThat(types.userDefined(List.of("HR", "PAY", "Two Words")).name())
+                .isEqualTo("\"HR\".\"PAY\".\"Two Words\"");
         assertThat(types.userDefined(List.of("HR", "PAY", "BY_NAME")).kind()).isEqualTo(Type.Kind.OTHER);
     }
 
@@ -70,7 +71,8 @@ class OracleTest {
 
     @Test
     void callsByNameAndLeavesDefaultsOut() throws SQLException {
-        assertThat(OracleCallBuilder.callSql(paper.invocation("raise_by", "P_RATE")).sql())
+        assertThat(OracleCallBuilder.callSql(paper.invocation("raise_by", "P_RATE"))
+                        .sql())
                 .isEqualTo("BEGIN \"HR\".\"PAY\".\"RAISE_BY\"(\"P_SALARY\" => ?, \"P_LOG\" => ?); END;");
         assertThat(OracleCallBuilder.callSql(paper.invocation("team_of")).sql())
                 .isEqualTo("BEGIN ? := \"HR\".\"TEAM_OF\"(\"BOSS\" => ?); END;");
@@ -86,7 +88,8 @@ class OracleTest {
             """)
     void synonymsAreFollowed(String name, String call) throws SQLException {
         assertThat(new RoutineFinder(new OracleCatalog(paper.link())).findOverloads(name, null))
-                .extracting(routine -> OracleCallBuilder.callSql(new Invocation(routine, routine.inputs(), RoutineHints.NONE, List.of()))
+                .extracting(routine -> OracleCallBuilder.callSql(
+                                new Invocation(routine, routine.inputs(), RoutineHints.NONE, List.of()))
                         .sql())
                 .containsExactly(call);
     }
@@ -149,7 +152,8 @@ class OracleTest {
             assertThat(OnError.parse(Map.of(code, "stop")).actionFor(failure.sqlState(), failure.vendorCode()))
                     .isEqualTo(OnError.ErrorAction.STOP);
         }
-        assertThat(OnError.parse(Map.of("ORA-00001", "stop")).actionFor("23000", 1)).isEqualTo(OnError.ErrorAction.STOP);
+        assertThat(OnError.parse(Map.of("ORA-00001", "stop")).actionFor("23000", 1))
+                .isEqualTo(OnError.ErrorAction.STOP);
     }
 
     @Test

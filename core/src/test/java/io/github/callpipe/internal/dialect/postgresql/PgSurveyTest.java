@@ -7,8 +7,9 @@ import org.junit.jupiter.api.Test;
 
 class PgSurveyTest {
     private static PgSessionEffectScanner survey(String... sources) {
-        return new PgSessionEffectScanner(
-                Stream.of(sources).map(sql -> new PgSessionEffectScanner.LabelledSql("f", sql)).toList());
+        return new PgSessionEffectScanner(Stream.of(sources)
+                .map(sql -> new PgSessionEffectScanner.LabelledSql("f", sql))
+                .toList());
     }
 
     @Test

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.Callpipe;
-import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.SqlResources;
 import io.github.callpipe.testkit.Sql;
 import io.github.callpipe.testkit.tds.Request;
 import io.github.callpipe.testkit.tds.StandIn;

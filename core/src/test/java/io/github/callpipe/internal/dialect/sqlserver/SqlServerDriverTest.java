@@ -7,13 +7,13 @@ import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.TestCall;
 import io.github.callpipe.Callpipe;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job;
 import io.github.callpipe.Row;
 import io.github.callpipe.Step;
 import io.github.callpipe.Summary;
+import io.github.callpipe.TestCall;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
 import io.github.callpipe.testkit.tds.Answer;
@@ -272,7 +272,8 @@ class SqlServerDriverTest {
             return 0;
         });
         TestCall call = TestCall.of(server.callpipe(), "remote");
-        assertThat(failure(() -> TestCall.of(server.callpipe(), "remote").dryRun().run(numbers(1))))
+        assertThat(failure(
+                        () -> TestCall.of(server.callpipe(), "remote").dryRun().run(numbers(1))))
                 .hasMessageContaining("Msg 3933");
         call.commitEvery(1).rejects(rejects::add).run(numbers(3));
         assertThat(rejected()).containsExactly("2 Msg 50003: half done false");

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.PaperCatalog;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.RoutineHint;
-import io.github.callpipe.internal.value.ValueConverter;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.value.convert.ValueConverter;
 import java.sql.SQLException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -37,7 +37,8 @@ class SqlServerTest {
                         "DECLARE @status INT; EXEC @status = [dbo].[Place] ?, DEFAULT, ?, ?; SELECT @status AS callpipe_result");
         assertThat(SqlServerCaller.callSql(paper.invocation("cost]", "rate")).sql())
                 .isEqualTo("SELECT [dbo].[cost]]](?, DEFAULT) AS callpipe_result");
-        assertThat(SqlServerCaller.callSql(paper.invocation("recent")).sql()).isEqualTo("SELECT * FROM [dbo].[Recent]()");
+        assertThat(SqlServerCaller.callSql(paper.invocation("recent")).sql())
+                .isEqualTo("SELECT * FROM [dbo].[Recent]()");
     }
 
     @ParameterizedTest

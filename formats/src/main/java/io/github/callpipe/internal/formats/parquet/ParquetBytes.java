@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.formats.parquet;
 
-import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.value.BadValueException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -70,7 +70,8 @@ final class ParquetBytes {
         // Spark shifts its 64-bit microseconds to the Julian epoch before splitting them. After the year 287,564 the
         // shift overflows, giving an instant that is 2^64 microseconds too early and earlier than any that Spark can
         // hold.
-        if (moment.isBefore(SPARK_MIN_INSTANT) && !moment.isBefore(SPARK_MIN_INSTANT.minus(JULIAN_EPOCH, ChronoUnit.DAYS))) {
+        if (moment.isBefore(SPARK_MIN_INSTANT)
+                && !moment.isBefore(SPARK_MIN_INSTANT.minus(JULIAN_EPOCH, ChronoUnit.DAYS))) {
             moment = moment.minus(Long.MIN_VALUE, ChronoUnit.MICROS).minus(Long.MIN_VALUE, ChronoUnit.MICROS);
         }
         return moment.atOffset(ZoneOffset.UTC);

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.SqlTypes;
+import io.github.callpipe.internal.value.ValueText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
@@ -165,7 +165,8 @@ record ParquetColumnReader(Type type, ParquetValueReader reader) {
     private static ParquetColumnReader physicalReader(PrimitiveType column) {
         return switch (column.getPrimitiveTypeName()) {
             case BOOLEAN -> new ParquetColumnReader(Type.BOOLEAN, Group::getBoolean);
-            case INT32 -> new ParquetColumnReader(Type.BIGINT, (record, at, index) -> (long) record.getInteger(at, index));
+            case INT32 ->
+                new ParquetColumnReader(Type.BIGINT, (record, at, index) -> (long) record.getInteger(at, index));
             case INT64 -> new ParquetColumnReader(Type.BIGINT, Group::getLong);
             case FLOAT -> new ParquetColumnReader(Type.of(Kind.REAL, "real"), Group::getFloat);
             case DOUBLE -> new ParquetColumnReader(Type.of(Kind.DOUBLE, "double"), Group::getDouble);

@@ -13,10 +13,10 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.formats.BinarySink;
 import io.github.callpipe.internal.formats.StreamSink;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.ValueText;
 import io.github.callpipe.io.Json;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -68,7 +68,8 @@ public final class ParquetSink extends BinarySink {
             // A Parquet file needs at least one column.
             columns = (fields.isEmpty() ? List.of(new Field("nothing", Type.TEXT)) : fields)
                     .stream().map(ParquetSink::column).toList();
-            schema = new MessageType("row", columns.stream().map(ParquetColumnWriter::type).toArray(PrimitiveType[]::new));
+            schema = new MessageType(
+                    "row", columns.stream().map(ParquetColumnWriter::type).toArray(PrimitiveType[]::new));
         }
     }
 
@@ -133,7 +134,10 @@ public final class ParquetSink extends BinarySink {
     }
 
     private static ParquetColumnWriter column(
-            Field field, PrimitiveType.PrimitiveTypeName stored, @Nullable LogicalTypeAnnotation meaning, ValueAdder valueAdder) {
+            Field field,
+            PrimitiveType.PrimitiveTypeName stored,
+            @Nullable LogicalTypeAnnotation meaning,
+            ValueAdder valueAdder) {
         return new ParquetColumnWriter(Types.optional(stored).as(meaning).named(field.name()), valueAdder);
     }
 

@@ -3,9 +3,9 @@ package io.github.callpipe.internal.formats.parquet;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.FileBackedSource;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.input.FileBackedSource;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
 import io.github.callpipe.io.InputRow;
 import java.io.EOFException;
 import java.io.IOException;

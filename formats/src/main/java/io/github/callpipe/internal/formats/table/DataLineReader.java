@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.formats.table;
 
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -89,7 +89,9 @@ final class DataLineReader {
     private boolean readOne() {
         try {
             long empty = 0;
-            for (TableLine tableLine = ended ? null : tableLineReader.next(); tableLine != null; tableLine = tableLineReader.next()) {
+            for (TableLine tableLine = ended ? null : tableLineReader.next();
+                    tableLine != null;
+                    tableLine = tableLineReader.next()) {
                 if (tableLine.number() <= tableHeader.lastLineNumber()) {
                     continue;
                 }
@@ -130,7 +132,9 @@ final class DataLineReader {
      * order mark.
      */
     private boolean repeatsHeader(TableLine tableLine) throws IOException {
-        String last = tableLine.cell(tableLine.width() - (tableLine.width() > 0 ? 1 : 0)) instanceof String text ? text : null;
+        String last = tableLine.cell(tableLine.width() - (tableLine.width() > 0 ? 1 : 0)) instanceof String text
+                ? text
+                : null;
         if (last == null
                 || ((nameLengthMask & lengthBit(last)) == 0 && last.indexOf('\ufeff') != 0)
                 || !names.contains(Words.lower(tableLine.cellAsName(Math.max(0, tableLine.width() - 1))))) {
@@ -141,7 +145,8 @@ final class DataLineReader {
             noteOnce("header", "The header is repeated at line " + tableLine.number() + ". Such lines are skipped.");
             return true;
         } else if (tableHeader.width() > 1
-                && Set.copyOf(cells).equals(Set.copyOf(namesIn(tableHeader.lines().get(0))))) {
+                && Set.copyOf(cells)
+                        .equals(Set.copyOf(namesIn(tableHeader.lines().get(0))))) {
             throw new IOException("line " + tableLine.number()
                     + " repeats the header with its columns in another order. Give each table a file of its own");
         }

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.formats.table;
 
-import io.github.callpipe.internal.shared.BadFileException;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.BadFileException;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.time.temporal.TemporalAccessor;
 import java.util.List;
 import java.util.Set;
@@ -19,7 +19,8 @@ public final class HeaderPlausibilityCheck {
     private static final int MAX_SUBHEADER_LINES = 4;
 
     /** Matches a number, a date or a time in any common formatting. */
-    private static final Pattern NUMBER_OR_DATE = Pattern.compile("[\\h(+\\-.\\p{Sc}]*+\\d[\\d\\h.,:/'%)+\\-\\p{Sc}eETZ]*+");
+    private static final Pattern NUMBER_OR_DATE =
+            Pattern.compile("[\\h(+\\-.\\p{Sc}]*+\\d[\\d\\h.,:/'%)+\\-\\p{Sc}eETZ]*+");
 
     private static final Pattern PLACEHOLDER =
             Pattern.compile("(?i)\\W*|n/?a|nan|null|nil|none|\\\\N|-?inf(inity)?|tb[cd]|unknown|#.*");
@@ -38,10 +39,13 @@ public final class HeaderPlausibilityCheck {
         this.nulls = nulls;
     }
 
-    public static void check(TableHeader tableHeader, List<TableLine> sample, TableLayout layout) throws BadFileException {
+    public static void check(TableHeader tableHeader, List<TableLine> sample, TableLayout layout)
+            throws BadFileException {
         if (layout.needsHeaderDetection() && tableHeader.width() > 0) {
             HeaderPlausibilityCheck doubts = new HeaderPlausibilityCheck(
-                    tableHeader, sample.stream().filter(tableLine -> tableLine.width() > 0).toList(), layout.nulls());
+                    tableHeader,
+                    sample.stream().filter(tableLine -> tableLine.width() > 0).toList(),
+                    layout.nulls());
             doubts.checkIsSingleLine();
             doubts.checkIsNotDataRow();
             doubts.checkIsNotTitle();
@@ -50,7 +54,9 @@ public final class HeaderPlausibilityCheck {
 
     private void checkIsSingleLine() throws BadFileException {
         int below = countSubheaderLines();
-        int upper = below > 0 || Set.copyOf(tableHeader.columnNames()).size() < tableHeader.width() ? countGroupHeadingLines() : 0;
+        int upper = below > 0 || Set.copyOf(tableHeader.columnNames()).size() < tableHeader.width()
+                ? countGroupHeadingLines()
+                : 0;
         if (below + upper > 0) {
             long first = (upper > 0 ? above.get(above.size() - upper) : tableLine).number();
             long last = (below > 0 ? rows.get(below - 1) : tableLine).number();
@@ -62,7 +68,8 @@ public final class HeaderPlausibilityCheck {
                     Setting.HEADER_LINES,
                     " " + (upper + 1 + below) + ", which join their names",
                     Setting.HEADER_ROW.set(
-                            "take only line " + tableLine.number() + " for the header", Long.toString(tableLine.number())));
+                            "take only line " + tableLine.number() + " for the header",
+                            Long.toString(tableLine.number())));
         }
     }
 
@@ -97,8 +104,9 @@ public final class HeaderPlausibilityCheck {
         long overData = columns()
                 .filter(column -> isWord(row.cell(column)) && holdsData(later, column))
                 .count();
-        boolean fillsGap =
-                columns().anyMatch(column -> isWord(row.cell(column)) && TableLine.isEmpty(tableLine.cell(column)) && column > 0);
+        boolean fillsGap = columns()
+                .anyMatch(
+                        column -> isWord(row.cell(column)) && TableLine.isEmpty(tableLine.cell(column)) && column > 0);
         boolean lacksKey = TableLine.isEmpty(row.cell(0))
                 && later.size() > 1
                 && !TableLine.isEmpty(later.get(0).cell(0))
@@ -155,7 +163,8 @@ public final class HeaderPlausibilityCheck {
     }
 
     private boolean holdsData(List<TableLine> lines, int column) {
-        long data = lines.stream().filter(row -> isNumberOrDate(row.cell(column))).count();
+        long data =
+                lines.stream().filter(row -> isNumberOrDate(row.cell(column))).count();
         return data > 4 * lines.stream().filter(row -> isWord(row.cell(column))).count();
     }
 

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.MapToRowConverter;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.input.MapToRowConverter;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -30,7 +30,13 @@ import java.util.stream.Stream;
  * @param lines the header's lines as the file has them
  */
 public record TableHeader(
-        long lastLineNumber, List<String> columnNames, int maxCells, boolean hasSeveralCells, int titleLineCount, double matchingRowFraction, List<TableLine> lines) {
+        long lastLineNumber,
+        List<String> columnNames,
+        int maxCells,
+        boolean hasSeveralCells,
+        int titleLineCount,
+        double matchingRowFraction,
+        List<TableLine> lines) {
     public static final TableHeader NONE = new TableHeader(0, List.of(), 0, false, 0, 0, List.of());
 
     private static final int MAX_TITLE_LINES = 50;
@@ -58,15 +64,26 @@ public record TableHeader(
         }
         if (headerRow != null && headerRow == 0) {
             int width = lines.get(0).cells().length;
-            return new TableHeader(0, joinColumnNames(List.of(), width), width, width > 1, 0, matchingRowFraction(lines, width), List.of());
+            return new TableHeader(
+                    0,
+                    joinColumnNames(List.of(), width),
+                    width,
+                    width > 1,
+                    0,
+                    matchingRowFraction(lines, width),
+                    List.of());
         }
         int titles = layout.needsHeaderDetection() ? titleLineCount(lines) : 0;
         int end = Math.min(lines.size(), titles + requireNonNullElse(layout.headerLines(), 1));
         List<TableLine> own = lines.subList(titles, end);
-        List<TableLine> named =
-                layout.hasRowNames() ? own.stream().map(TableHeader::afterEmptyCell).toList() : own;
+        List<TableLine> named = layout.hasRowNames()
+                ? own.stream().map(TableHeader::afterEmptyCell).toList()
+                : own;
         List<TableLine> rows = lines.subList(end, lines.size());
-        int length = named.stream().mapToInt(tableLine -> tableLine.cells().length).max().orElse(0);
+        int length = named.stream()
+                .mapToInt(tableLine -> tableLine.cells().length)
+                .max()
+                .orElse(0);
         // A spreadsheet also saves the empty columns beside the table, and some programs end each row with a delimiter.
         int width = Math.max(widest(named), Math.min(length, widest(rows)));
         int cells = widest(rows) <= width
@@ -84,7 +101,8 @@ public record TableHeader(
     }
 
     private static TableLine afterEmptyCell(TableLine tableLine) {
-        return tableLine.withCells(Stream.concat(Stream.of(""), Stream.of(tableLine.cells())).toArray());
+        return tableLine.withCells(
+                Stream.concat(Stream.of(""), Stream.of(tableLine.cells())).toArray());
     }
 
     private static int widest(List<TableLine> lines) {
@@ -94,7 +112,14 @@ public record TableHeader(
     /** Returns the header with unnamed columns added up to the given width. */
     public TableHeader widenedTo(int width) {
         Stream<String> more = IntStream.range(width(), width).mapToObj(TableHeader::defaultColumnName);
-        return new TableHeader(lastLineNumber, Stream.concat(columnNames.stream(), more).toList(), maxCells, hasSeveralCells, titleLineCount, matchingRowFraction, lines);
+        return new TableHeader(
+                lastLineNumber,
+                Stream.concat(columnNames.stream(), more).toList(),
+                maxCells,
+                hasSeveralCells,
+                titleLineCount,
+                matchingRowFraction,
+                lines);
     }
 
     private static String defaultColumnName(int column) {
@@ -141,8 +166,11 @@ public record TableHeader(
         List<TableLine> rows = lines.subList(titles + 1, lines.size());
         boolean gap = top.number() + titles < header.number();
         boolean named = hasOnlyNames(header) || (gap && 2 * countNameLikeCells(header) > header.nonEmptyCellCount());
-        boolean tableFollows =
-                2 * rows.stream().filter(tableLine -> tableLine.cells().length > 1).count() >= rows.size();
+        boolean tableFollows = 2
+                        * rows.stream()
+                                .filter(tableLine -> tableLine.cells().length > 1)
+                                .count()
+                >= rows.size();
         if (titles == 0 || isTitle(header, width) || !named || !tableFollows) {
             return 0;
         }
@@ -201,7 +229,8 @@ public record TableHeader(
      */
     private static List<String> joinColumnNames(List<TableLine> lines, int width) {
         if (width > MapToRowConverter.MAX_FIELDS) {
-            throw JobErrors.refused("The input has more than " + Words.count(MapToRowConverter.MAX_FIELDS, "field") + ".");
+            throw JobErrors.refused(
+                    "The input has more than " + Words.count(MapToRowConverter.MAX_FIELDS, "field") + ".");
         }
         List<String> written = new ArrayList<>();
         List<String> parts = new ArrayList<>(Collections.nCopies(lines.size(), ""));

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.formats.table;
 
-import io.github.callpipe.internal.shared.FileBackedSource;
-import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.input.FileBackedSource;
+import io.github.callpipe.internal.value.ValueText;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

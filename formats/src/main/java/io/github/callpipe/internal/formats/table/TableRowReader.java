@@ -3,11 +3,11 @@ package io.github.callpipe.internal.formats.table;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Remedy;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.FileBackedSource;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.input.FileBackedSource;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.io.InputRow;
 import java.io.IOException;
 import java.util.Arrays;
@@ -104,7 +104,10 @@ public final class TableRowReader {
     private InputRow row(TableLine tableLine) throws IOException {
         @Nullable Object[] cells = tableLine.cells();
         if (!isRejectsFile && (isTotal(tableLine) || tableLine.role() == TableLine.TableLineRole.SUM)) {
-            return failed(tableLine, "it is a row of totals, which would count the rows above it twice", skipFooterRemedy(tableLine));
+            return failed(
+                    tableLine,
+                    "it is a row of totals, which would count the rows above it twice",
+                    skipFooterRemedy(tableLine));
         } else if (tableLine.fault() != null) {
             return failed(tableLine, tableLine.fault(), Stream.empty());
         } else if (cells.length > width && cells.length <= tableHeader.maxCells() && tableLine.width() > width) {
@@ -118,7 +121,9 @@ public final class TableRowReader {
                     tableLine,
                     "a cell that holds the delimiter needs double quotes around it",
                     Stream.of(Setting.ROW_NAMES.set("read rows that begin with a name, as R writes them"))
-                            .filter(remedy -> tableHeader.matchingRowFraction() == 0 && cells.length == width + 1 && !layout.hasRowNames()));
+                            .filter(remedy -> tableHeader.matchingRowFraction() == 0
+                                    && cells.length == width + 1
+                                    && !layout.hasRowNames()));
         } else if (cells.length < width && !layout.padsRows()) {
             return wrongCellCountRow(
                     tableLine,
@@ -150,12 +155,13 @@ public final class TableRowReader {
     private InputRow wrongCellCountRow(TableLine tableLine, String likelyCause, Stream<Remedy> remedies) {
         return failed(
                 tableLine,
-                "line " + tableLine.number() + " has " + Words.count(tableLine.cells().length, "cell") + ", and the header has "
-                        + Words.count(width, "cell") + "; " + likelyCause,
+                "line " + tableLine.number() + " has " + Words.count(tableLine.cells().length, "cell")
+                        + ", and the header has " + Words.count(width, "cell") + "; " + likelyCause,
                 Stream.concat(
                         remedies,
                         Stream.of(Setting.HEADER_ROW.set("take another line for the header"))
-                                .filter(remedy -> tableHeader.matchingRowFraction() < 0.5 && layout.headerRow() == null)));
+                                .filter(remedy ->
+                                        tableHeader.matchingRowFraction() < 0.5 && layout.headerRow() == null)));
     }
 
     private InputRow failed(TableLine tableLine, String fault, Stream<Remedy> remedies) {
@@ -187,8 +193,11 @@ public final class TableRowReader {
     private ColumnSums sumsAbove(TableLine total) throws IOException {
         ColumnSums above = new ColumnSums(width);
         try (TableLineReader all = requireNonNull(reopener).open()) {
-            for (TableLine tableLine = all.next(); tableLine != null && tableLine.number() < total.number(); tableLine = all.next()) {
-                if (tableLine.number() > tableHeader.lastLineNumber() && tableLine.role() != TableLine.TableLineRole.SKIPPED) {
+            for (TableLine tableLine = all.next();
+                    tableLine != null && tableLine.number() < total.number();
+                    tableLine = all.next()) {
+                if (tableLine.number() > tableHeader.lastLineNumber()
+                        && tableLine.role() != TableLine.TableLineRole.SKIPPED) {
                     above.add(tableLine);
                 }
             }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.formats.xlsx;
 
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 
 /**

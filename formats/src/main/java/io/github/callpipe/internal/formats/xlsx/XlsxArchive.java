@@ -2,7 +2,7 @@ package io.github.callpipe.internal.formats.xlsx;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.io.Closeable;
 import java.io.FilterInputStream;
 import java.io.IOException;

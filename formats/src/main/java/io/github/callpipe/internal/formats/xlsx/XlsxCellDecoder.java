@@ -3,10 +3,10 @@ package io.github.callpipe.internal.formats.xlsx;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.ValueText;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -86,7 +86,8 @@ final class XlsxCellDecoder {
         return switch (Words.lower(stored)) {
             case "1", "true" -> true;
             case "0", "false" -> false;
-            default -> throw BadValueException.of("holds " + Words.quoted(stored) + ", which is neither true nor false");
+            default ->
+                throw BadValueException.of("holds " + Words.quoted(stored) + ", which is neither true nor false");
         };
     }
 

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.formats.xlsx;
 
 import com.fasterxml.aalto.stax.InputFactoryImpl;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -41,7 +41,8 @@ final class XlsxPartReader implements Closeable {
     }
 
     private static IOException damaged(XMLStreamException cause) {
-        return new IOException("the workbook is damaged: " + Words.messageOf(cause).replace('\n', ' '), cause);
+        return new IOException(
+                "the workbook is damaged: " + Words.messageOf(cause).replace('\n', ' '), cause);
     }
 
     /** Enters the next child of the current element. If there is none, leaves the current element and returns false. */

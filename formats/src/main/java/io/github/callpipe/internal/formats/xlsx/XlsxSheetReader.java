@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.formats.table.TableLine;
 import io.github.callpipe.internal.formats.table.TableLineReader;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,7 +31,8 @@ final class XlsxSheetReader implements TableLineReader {
                     + "(?:\\$?([A-Z]{1,3})\\$?(\\d{1,7}):\\$?\\1\\$?\\d+|[\\w.]*\\[[^\\[\\]@]+])\\s*\\)(?:,\\s*\\d+\\))?\\s*");
 
     /** A range of merged cells that the reader has reached, with the value of its first cell. */
-    private record ActiveMergedRange(CellRange range, @Nullable Object value) {}
+    private record ActiveMergedRange(
+            CellRange range, @Nullable Object value) {}
 
     private final XlsxPartReader xml;
     private final XlsxCellDecoder cells;
@@ -77,7 +78,8 @@ final class XlsxSheetReader implements TableLineReader {
             String address = xml.attribute("r");
             column = address == null ? column + 1 : CellRange.column(address);
             if (column >= CellRange.MAX_COLUMNS) {
-                throw XlsxPartReader.damaged("row " + row + " has more than " + Words.count(CellRange.MAX_COLUMNS, "cell"));
+                throw XlsxPartReader.damaged(
+                        "row " + row + " has more than " + Words.count(CellRange.MAX_COLUMNS, "cell"));
             }
             Object value = cell(column);
             if (value != null && put(values, column, value) != null) {
@@ -85,7 +87,11 @@ final class XlsxSheetReader implements TableLineReader {
             }
         }
         fillMerged(values);
-        return new TableLine(row, values.toArray(), fault, sumsColumn ? TableLine.TableLineRole.SUM : TableLine.TableLineRole.ORDINARY);
+        return new TableLine(
+                row,
+                values.toArray(),
+                fault,
+                sumsColumn ? TableLine.TableLineRole.SUM : TableLine.TableLineRole.ORDINARY);
     }
 
     private static @Nullable Object put(List<@Nullable Object> values, int column, @Nullable Object value) {
@@ -100,13 +106,17 @@ final class XlsxSheetReader implements TableLineReader {
      * the lower half of a record that spans several rows.
      */
     private void fillMerged(List<@Nullable Object> values) {
-        mergedByColumn.values().removeIf(activeMergedRange -> activeMergedRange.range().lastRow() < row);
+        mergedByColumn
+                .values()
+                .removeIf(activeMergedRange -> activeMergedRange.range().lastRow() < row);
         if (!mergedByColumn.isEmpty()) {
             boolean hasOwn = IntStream.range(0, values.size())
                     .anyMatch(column -> values.get(column) != null && !mergedByColumn.containsKey(column));
-            mergedByColumn.forEach((column, activeMergedRange) -> put(values, column, hasOwn ? activeMergedRange.value() : null));
+            mergedByColumn.forEach(
+                    (column, activeMergedRange) -> put(values, column, hasOwn ? activeMergedRange.value() : null));
         }
-        while (!upcomingMergedRanges.isEmpty() && upcomingMergedRanges.getFirst().firstRow() <= row) {
+        while (!upcomingMergedRanges.isEmpty()
+                && upcomingMergedRanges.getFirst().firstRow() <= row) {
             CellRange range = upcomingMergedRanges.removeFirst();
             int column = range.firstColumn();
             if (range.firstRow() == row && column < values.size()) {

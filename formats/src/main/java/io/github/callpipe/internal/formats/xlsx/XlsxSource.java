@@ -2,17 +2,17 @@ package io.github.callpipe.internal.formats.xlsx;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.formats.ReadOptions;
-import io.github.callpipe.internal.formats.table.TableHeader;
 import io.github.callpipe.internal.formats.table.HeaderPlausibilityCheck;
+import io.github.callpipe.internal.formats.table.TableHeader;
+import io.github.callpipe.internal.formats.table.TableLayout;
 import io.github.callpipe.internal.formats.table.TableLine;
 import io.github.callpipe.internal.formats.table.TableLineReader;
-import io.github.callpipe.internal.formats.table.TableLayout;
 import io.github.callpipe.internal.formats.table.TableRowReader;
-import io.github.callpipe.internal.shared.BadFileException;
-import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.FileBackedSource;
+import io.github.callpipe.internal.input.FileBackedSource;
+import io.github.callpipe.internal.message.BadFileException;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.io.InputRow;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -52,7 +52,8 @@ public final class XlsxSource implements FileBackedSource {
         }
     }
 
-    private XlsxSource(XlsxArchive archive, SharedStrings strings, ReadOptions readOptions, Notes notes) throws IOException {
+    private XlsxSource(XlsxArchive archive, SharedStrings strings, ReadOptions readOptions, Notes notes)
+            throws IOException {
         this.archive = archive;
         this.strings = strings;
         XlsxWorkbook workbook = new XlsxWorkbook(archive);
@@ -79,7 +80,12 @@ public final class XlsxSource implements FileBackedSource {
         this.skipsHidden = Boolean.FALSE.equals(readOptions.includesHiddenRows());
         this.fields = tableHeader.fields();
         this.rows = new TableRowReader(
-                new SheetBodyLines(), SheetBodyLines::new, tableHeader, layout, tableLine -> JsonText.of(Arrays.asList(tableLine.cells())), notes);
+                new SheetBodyLines(),
+                SheetBodyLines::new,
+                tableHeader,
+                layout,
+                tableLine -> JsonText.of(Arrays.asList(tableLine.cells())),
+                notes);
     }
 
     private XlsxSheetReader sheet() throws IOException {
@@ -90,7 +96,9 @@ public final class XlsxSource implements FileBackedSource {
     private List<TableLine> sample(int most) throws IOException {
         List<TableLine> sample = new ArrayList<>();
         try (XlsxSheetReader sheet = sheet()) {
-            for (TableLine tableLine = sheet.next(); tableLine != null && sample.size() < most; tableLine = sheet.next()) {
+            for (TableLine tableLine = sheet.next();
+                    tableLine != null && sample.size() < most;
+                    tableLine = sheet.next()) {
                 sample.add(tableLine);
             }
         }

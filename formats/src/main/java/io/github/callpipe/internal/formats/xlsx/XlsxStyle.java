@@ -2,7 +2,7 @@ package io.github.callpipe.internal.formats.xlsx;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,7 +32,9 @@ record XlsxStyle(NumberDisplay display, int zeroPadWidth) {
             switch (xml.name()) {
                 case "numFmts" -> {
                     while (xml.enter("numFmt")) {
-                        spelled.put(xml.intAttribute("numFmtId", 0), of(requireNonNullElse(xml.attribute("formatCode"), "")));
+                        spelled.put(
+                                xml.intAttribute("numFmtId", 0),
+                                of(requireNonNullElse(xml.attribute("formatCode"), "")));
                         xml.leave();
                     }
                 }
@@ -72,6 +74,7 @@ record XlsxStyle(NumberDisplay display, int zeroPadWidth) {
         // The first section is for positive numbers, unless a condition says otherwise.
         String positive = letters.replaceFirst(";.*", "");
         boolean fills = positive.matches("[0# ()-]+") && !format.matches(".*\\[[<>=].*");
-        return new XlsxStyle(numberDisplay, fills ? positive.replaceAll("[^0]", "").length() : 0);
+        return new XlsxStyle(
+                numberDisplay, fills ? positive.replaceAll("[^0]", "").length() : 0);
     }
 }

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.formats.xlsx.XlsxArchive.PartRelationship;
-import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.MessageText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,7 +76,10 @@ final class XlsxWorkbook {
     }
 
     List<String> sheetNames() {
-        return tabs.stream().filter(sheetTab -> !sheetTab.isChart()).map(SheetTab::name).toList();
+        return tabs.stream()
+                .filter(sheetTab -> !sheetTab.isChart())
+                .map(SheetTab::name)
+                .toList();
     }
 
     boolean hasOneSheet() {
@@ -115,8 +118,9 @@ final class XlsxWorkbook {
     }
 
     private SheetTab first(Notes notes) {
-        List<SheetTab> visible =
-                tabs.stream().filter(sheetTab -> sheetTab.visible() && !sheetTab.isChart()).toList();
+        List<SheetTab> visible = tabs.stream()
+                .filter(sheetTab -> sheetTab.visible() && !sheetTab.isChart())
+                .toList();
         SheetTab first = visible.isEmpty() ? tabs.get(0) : visible.get(0);
         if (visible.size() > 1) {
             notes.add(MessageText.of(

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.ConnectionSupport.JdbcLogin;
-import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.message.JobErrors;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.postgresql.client;
 
-import io.github.callpipe.internal.shared.JobErrors;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

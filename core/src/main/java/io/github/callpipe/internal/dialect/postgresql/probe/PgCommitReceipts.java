@@ -17,7 +17,8 @@ public final class PgCommitReceipts {
     private static final String REPLAY_POSITION_SQL = "pg_catalog.pg_last_wal_replay_lsn()";
 
     /** This expression keeps its value for as long as the server runs without recovering from a crash. */
-    private static final String SERVER_INCARNATION_SQL = "pg_catalog.concat(" + START_TIME_SQL + ", '/', " + REPLAY_POSITION_SQL + ")";
+    private static final String SERVER_INCARNATION_SQL =
+            "pg_catalog.concat(" + START_TIME_SQL + ", '/', " + REPLAY_POSITION_SQL + ")";
 
     private static final String TIMELINE_SQL =
             "('x' || pg_catalog.left(pg_catalog.pg_walfile_name(pg_catalog.pg_current_wal_lsn()), 8))::bit(32)::int";
@@ -36,7 +37,8 @@ public final class PgCommitReceipts {
      * A clean start replays nothing, and follows a checkpoint at the end of the log. On the next timeline, the end of
      * the replay marks where the timelines diverge only if the server has not been restarted since its promotion.
      */
-    private static final String HOLDS_COMMIT_QUERY = """
+    private static final String HOLDS_COMMIT_QUERY =
+            """
             SELECT 1 FROM (SELECT ?::text AS system, ?::int AS timeline, ?::pg_catalog.pg_lsn AS place, ?::numeric AS taken) receipt,
               pg_catalog.pg_control_system(), pg_catalog.pg_control_checkpoint() checkpoint, pg_catalog.pg_control_recovery() recovery
             WHERE system_identifier::text = system AND

@@ -54,7 +54,8 @@ public final class PgPoolModeDetector {
         return isSessionMode;
     }
 
-    private static boolean resetsOnDisconnect(TrackedConnection link, TrackedConnection.SqlSupplier<Connection> opening) throws SQLException {
+    private static boolean resetsOnDisconnect(TrackedConnection link, TrackedConnection.SqlSupplier<Connection> opening)
+            throws SQLException {
         String question = "SELECT pg_catalog.pg_backend_pid(), '" + UUID.randomUUID() + "'";
         int other;
         try (Connection second = opening.run();

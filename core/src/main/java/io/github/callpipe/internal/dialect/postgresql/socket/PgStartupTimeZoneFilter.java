@@ -41,8 +41,9 @@ final class PgStartupTimeZoneFilter extends FilterOutputStream {
     }
 
     private static byte[] withoutZone(ByteBuffer message) {
-        String parameters =
-                StandardCharsets.ISO_8859_1.decode(message.position(HEADER_BYTES)).toString();
+        String parameters = StandardCharsets.ISO_8859_1
+                .decode(message.position(HEADER_BYTES))
+                .toString();
         Matcher zone = UP_TO_TIME_ZONE.matcher(parameters);
         byte[] rest = (zone.lookingAt() ? zone.group(1) + parameters.substring(zone.end()) : parameters)
                 .getBytes(StandardCharsets.ISO_8859_1);

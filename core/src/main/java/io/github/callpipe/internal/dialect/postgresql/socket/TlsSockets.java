@@ -46,7 +46,8 @@ public final class TlsSockets extends SSLSocketFactory {
                     .getConstructor(Properties.class)
                     .newInstance(options);
             return new FilteredTlsSocket(
-                    (SSLSocket) factory.createSocket(plain, host, port, autoClose), () -> throwDeferredKeyError(factory));
+                    (SSLSocket) factory.createSocket(plain, host, port, autoClose),
+                    () -> throwDeferredKeyError(factory));
         } catch (ReflectiveOperationException e) {
             throw toIoException(e);
         }

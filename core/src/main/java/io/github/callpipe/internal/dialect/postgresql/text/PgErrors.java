@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
-import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.message.Setting;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.dialect.postgresql.text;
 
-import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.value.BadValueException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

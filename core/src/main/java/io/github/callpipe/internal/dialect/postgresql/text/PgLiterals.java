@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.Temporals;
-import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.value.ValueConverter;
-import io.github.callpipe.internal.value.LiteralRules;
-import io.github.callpipe.internal.value.TypeNameParser;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.Temporals;
+import io.github.callpipe.internal.value.convert.LiteralRules;
+import io.github.callpipe.internal.value.convert.TypeNameParser;
+import io.github.callpipe.internal.value.convert.ValueConverter;
 import io.github.callpipe.io.Json;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -66,7 +66,8 @@ public final class PgLiterals implements LiteralRules {
             throw scanner.malformed();
         }
         if (!array && members.size() != type.attributes().size()) {
-            throw BadValueException.unreadable(text, "does not have one value for each of " + Field.names(type.attributes()));
+            throw BadValueException.unreadable(
+                    text, "does not have one value for each of " + Field.names(type.attributes()));
         }
         return array ? members : PgTextCodec.toFieldMap(members.toArray(), type.attributes());
     }
@@ -85,7 +86,8 @@ public final class PgLiterals implements LiteralRules {
                 if (!part.isBlank()
                         && Temporals.parse(part.strip()) == null
                         && parseLiteral(part.strip(), Type.of(Kind.DATE, "")) == null) {
-                    throw BadValueException.badTime(part, "is not a date such as 2024-12-31, as the bounds of a range must be");
+                    throw BadValueException.badTime(
+                            part, "is not a date such as 2024-12-31, as the bounds of a range must be");
                 }
                 bound.convert(part);
             }

@@ -59,7 +59,9 @@ public final class PgServerCastRules {
      */
     public static String checkedValueSql(LoopProgram.VariableOperand variableOperand) {
         String value = variableOperand.variable().name();
-        String text = variableOperand.isDecimalReadAsInteger() ? "pg_catalog.regexp_replace(" + value + ", '[.]0*$', '')" : value;
+        String text = variableOperand.isDecimalReadAsInteger()
+                ? "pg_catalog.regexp_replace(" + value + ", '[.]0*$', '')"
+                : value;
         String misfit = variableOperand.variable().type().equals(variableOperand.type())
                 ? null
                 : doesNotFitCondition(value, variableOperand.variable().type(), variableOperand.type());

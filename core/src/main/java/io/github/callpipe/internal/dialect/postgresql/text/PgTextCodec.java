@@ -3,9 +3,9 @@ package io.github.callpipe.internal.dialect.postgresql.text;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.BadValueException;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.BadValueException;
+import io.github.callpipe.internal.value.ValueText;
 import io.github.callpipe.io.Json;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
@@ -91,17 +91,19 @@ public final class PgTextCodec {
             case ARRAY -> readArray(text, type.element());
             case COMPOSITE ->
                 text.startsWith("(")
-                        ? toFieldMap(read(new PgLiteralScanner(text).readRecord(), type.attributes()), type.attributes())
+                        ? toFieldMap(
+                                read(new PgLiteralScanner(text).readRecord(), type.attributes()), type.attributes())
                         : text;
-            default -> type instanceof Type.Money ? readMoney(text, type) : ValueText.parseServerText(text, type.kind());
+            default ->
+                type instanceof Type.Money ? readMoney(text, type) : ValueText.parseServerText(text, type.kind());
         };
     }
 
     /** Converts the texts of a record's fields to values. */
     public static @Nullable Object[] read(List<@Nullable String> texts, List<Field> fields) {
         if (texts.size() != fields.size()) {
-            throw BadValueException.of("the routine gave " + Words.count(texts.size(), "value") + " where its signature has "
-                    + fields.size());
+            throw BadValueException.of("the routine gave " + Words.count(texts.size(), "value")
+                    + " where its signature has " + fields.size());
         }
         @Nullable Object[] values = new Object[fields.size()];
         for (int i = 0; i < values.length; i++) {
@@ -120,7 +122,9 @@ public final class PgTextCodec {
 
     /** An array that does not start at 1, such as {@code [0:1]={a,b}}, has no JSON form and keeps its text. */
     private static Object readArray(String text, Type element) {
-        return text.startsWith("{") ? readItems(new PgLiteralScanner(text).readArray(delimiter(element)), element) : text;
+        return text.startsWith("{")
+                ? readItems(new PgLiteralScanner(text).readArray(delimiter(element)), element)
+                : text;
     }
 
     private static List<@Nullable Object> readItems(List<?> texts, Type element) {

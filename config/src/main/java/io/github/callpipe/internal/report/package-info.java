@@ -1,5 +1,0 @@
-/** Routines and runs as JSON, for every front end. */
-@NullMarked
-package io.github.callpipe.internal.report;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** The ways in which a checkpoint tells the rows that are done: by position, by file and by key. */
+@NullMarked
+package io.github.callpipe.internal.journal.marks;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Rows to and from the caller's own classes. */
-@NullMarked
-package io.github.callpipe.internal.mapping;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The run loop's decisions. Nothing here touches a database. */
-@NullMarked
-package io.github.callpipe.internal.policy;
-
-import org.jspecify.annotations.NullMarked;

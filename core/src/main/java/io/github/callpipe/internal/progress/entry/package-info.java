@@ -1,5 +1,0 @@
-/** What a checkpoint and its journal hold, wherever they are stored, and how a later run takes that to the outputs. */
-@NullMarked
-package io.github.callpipe.internal.progress.entry;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The keys of rows that are done: making, storing and looking them up. */
-@NullMarked
-package io.github.callpipe.internal.progress.keys;
-
-import org.jspecify.annotations.NullMarked;

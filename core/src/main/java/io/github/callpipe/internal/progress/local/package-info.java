@@ -1,5 +1,0 @@
-/** The files of a checkpoint that is kept on the client's machine. */
-@NullMarked
-package io.github.callpipe.internal.progress.local;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The ways in which a checkpoint tells the rows that are done: by position, by file and by key. */
-@NullMarked
-package io.github.callpipe.internal.progress.marks;
-
-import org.jspecify.annotations.NullMarked;

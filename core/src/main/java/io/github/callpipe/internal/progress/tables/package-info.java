@@ -1,5 +1,0 @@
-/** Callpipe's own tables in the user's database: finding them, making them, and the privileges on them. */
-@NullMarked
-package io.github.callpipe.internal.progress.tables;
-
-import org.jspecify.annotations.NullMarked;

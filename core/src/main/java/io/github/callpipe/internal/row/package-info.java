@@ -1,5 +1,0 @@
-/** An input row, and what can become of it. */
-@NullMarked
-package io.github.callpipe.internal.row;
-
-import org.jspecify.annotations.NullMarked;

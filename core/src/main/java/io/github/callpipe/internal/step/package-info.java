@@ -1,5 +1,0 @@
-/** Steps, which turn one row into zero or more rows by running something in the database. */
-@NullMarked
-package io.github.callpipe.internal.step;
-
-import org.jspecify.annotations.NullMarked;

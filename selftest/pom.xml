@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.github.callpipe</groupId>
+    <artifactId>callpipe-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>callpipe-selftest</artifactId>
+  <description>Tries Callpipe on a database, with routines that it creates and drops again.</description>
+  <properties>
+    <module.name>io.github.callpipe.internal.selftest</module.name>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>io.github.callpipe</groupId>
+      <artifactId>callpipe-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.snakeyaml</groupId>
+      <artifactId>snakeyaml-engine</artifactId>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.github.callpipe</groupId>
+    <artifactId>callpipe-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>callpipe-workbench</artifactId>
+  <description>The page for the browser, and its routes.</description>
+  <properties>
+    <module.name>io.github.callpipe.internal.workbench</module.name>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>io.github.callpipe</groupId>
+      <artifactId>callpipe-server</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+    </dependency>
+  </dependencies>
+</project>
