@@ -121,7 +121,7 @@
                   <goal>java</goal>
                 </goals>
                 <configuration>
-                  <mainClass>io.github.callpipe.internal.cli.Completion</mainClass>
+                  <mainClass>io.github.callpipe.internal.cli.ShellCompletionScript</mainClass>
                   <arguments>${project.build.directory}/callpipe.bash</arguments>
                 </configuration>
               </execution>

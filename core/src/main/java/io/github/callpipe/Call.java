@@ -2,6 +2,7 @@ package io.github.callpipe;
 
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -11,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 public final class Call {
     private final Callpipe callpipe;
     private Step.OfCall step;
-private boolean commitsAtEnd;
-private @Nullable Duration timeout;
+    private boolean commitsAtEnd;
+    private @Nullable Duration timeout;
     private @Nullable Consumer<? super Row> rejects;
 
     Call(Callpipe callpipe, String routine) {
@@ -27,48 +28,48 @@ private @Nullable Duration timeout;
     }
 
     /** Passes a field to a parameter, which is given by its name or by its position from 1. */
-public Call map(String parameter, String field) {
-step = step.map(parameter, field);
-return this;
-}
+    public Call map(String parameter, String field) {
+        step = step.map(parameter, field);
+        return this;
+    }
 
-/** Chooses the procedure, where a function has the same name. */
-public Call procedure() {
-step = step.procedure();
-return this;
-}
+    /** Chooses the procedure, where a function has the same name. */
+    public Call procedure() {
+        step = step.procedure();
+        return this;
+    }
 
-/** Chooses the function, where a procedure has the same name. */
-public Call function() {
-step = step.function();
-return this;
-}
+    /** Chooses the function, where a procedure has the same name. */
+    public Call function() {
+        step = step.function();
+        return this;
+    }
 
-/** Names the field for a scalar result. The empty name drops the result. */
-public Call result(String name) {
-step = step.result(name);
-return this;
-}
+    /** Names the field for a scalar result. The empty name drops the result. */
+    public Call result(String name) {
+        step = step.result(name);
+        return this;
+    }
 
-/** Outputs one row for each call, with each result set as a list of maps in one of these fields. */
-public Call nest(String... names) {
-step = step.nest(names);
-return this;
-}
+    /** Outputs one row for each call, with each result set as a list of maps in one of these fields. */
+    public Call nest(String... names) {
+        step = step.nest(names);
+        return this;
+    }
 
-/** Commits all rows together, or none of them. */
-public Call commitAtEnd() {
-commitsAtEnd = true;
-return this;
-}
+    /** Commits all rows together, or none of them. */
+    public Call commitAtEnd() {
+        commitsAtEnd = true;
+        return this;
+    }
 
-/** Cancels a call that takes longer than this. */
-public Call timeout(Duration eachCall) {
-timeout = eachCall;
-return this;
-}
+    /** Cancels a call that takes longer than this. */
+    public Call timeout(Duration eachCall) {
+        timeout = eachCall;
+        return this;
+    }
 
-/** Passes failing rows to the consumer, with the {@code error_…} fields, and lets the run continue. */
+    /** Passes failing rows to the consumer, with the {@code error_…} fields, and lets the run continue. */
     public Call rejects(Consumer<? super Row> consumer) {
         rejects = consumer;
         return this;
@@ -91,7 +92,7 @@ return this;
 
     private Run newRun() {
         Job job = commitsAtEnd ? Job.of(step).commitAtEnd() : Job.of(step);
-Run run = callpipe.newRun(timeout == null ? job : job.timeout(timeout));
+        Run run = callpipe.newRun(timeout == null ? job : job.timeout(timeout));
         return rejects == null ? run : run.rejects(Sink.of(rejects));
     }
 }

@@ -2,6 +2,7 @@ package io.github.callpipe;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.job.CommitAndFailureSettings;
 import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.InputRange;
@@ -10,7 +11,6 @@ import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.RerunMode;
 import io.github.callpipe.internal.job.RowNumberSet;
-import io.github.callpipe.internal.job.RunPolicy;
 import io.github.callpipe.internal.job.ThrottleSettings;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.Setting;
@@ -40,7 +40,7 @@ final class JobDraft extends CopyOnWriteDraft {
     @Nullable
     Integer batch;
 
-    int retries = RunPolicy.DEFAULT_RETRIES;
+    int retries = CommitAndFailureSettings.DEFAULT_RETRIES;
 
     @Nullable
     Duration timeout;
@@ -85,7 +85,7 @@ final class JobDraft extends CopyOnWriteDraft {
         CommitInterval usual = named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec)
                 ? CommitInterval.every(1)
                 : CommitInterval.AUTO;
-        RunPolicy runPolicy = new RunPolicy(
+        CommitAndFailureSettings commitAndFailureSettings = new CommitAndFailureSettings(
                 requireNonNullElse(commit, usual),
                 dryRun,
                 batch,
@@ -101,7 +101,7 @@ final class JobDraft extends CopyOnWriteDraft {
         return new JobSpec(
                 named,
                 hooks,
-                runPolicy,
+                commitAndFailureSettings,
                 new InputRange(fromRow, limit, skipped),
                 errorIfEmpty,
                 spelling,

@@ -2,7 +2,7 @@ package io.github.callpipe;
 
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.CatalogCache;
-import io.github.callpipe.internal.execution.Execution;
+import io.github.callpipe.internal.execution.RunLifecycle;
 import io.github.callpipe.internal.execution.RunReport;
 import io.github.callpipe.internal.execution.RunRequest;
 import io.github.callpipe.internal.job.JobSpec;
@@ -218,7 +218,7 @@ public final class Run {
                 RunRequest.rowLocationsOf(source, query));
         return () -> {
             try {
-                return summaryOrThrow(Execution.execute(request, used.connection()));
+                return summaryOrThrow(RunLifecycle.execute(request, used.connection()));
             } finally {
                 if (given == null) {
                     used.close();

@@ -20,7 +20,7 @@ import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.journal.StoredCheckpoints;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.plan.RequiredFieldFinder;
 import io.github.callpipe.internal.plan.RowProgramPlanner;
 import io.github.callpipe.internal.plan.result.OutputFields;
@@ -133,8 +133,8 @@ public final class Session implements AutoCloseable {
      */
     public Source.Derived arguments(Job job, Source input, Wording wording) {
         JobSpec spec = job.spec();
-        PlanContext context =
-                new PlanContext(connection, Notes.NONE, true, spec.spelling().forInputFiles(RowLocations.of(input)));
+        PlanContext context = new PlanContext(
+                connection, NoteListener.NONE, true, spec.spelling().forInputFiles(RowLocations.of(input)));
         return withTidyUp("read the catalog", () -> new ArgumentSource(spec, input, context, wording));
     }
 
@@ -156,7 +156,7 @@ public final class Session implements AutoCloseable {
      */
     public List<NeededField> neededFields(Job job) {
         PlanContext context =
-                new PlanContext(connection, Notes.NONE, true, job.spec().spelling());
+                new PlanContext(connection, NoteListener.NONE, true, job.spec().spelling());
         return withTidyUp("read the catalog", () -> RequiredFieldFinder.find(job.spec(), context)).stream()
                 .map(requiredField -> new NeededField(
                         requiredField.name(),

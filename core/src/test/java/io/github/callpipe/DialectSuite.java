@@ -242,7 +242,7 @@ abstract class DialectSuite {
     }
 
     @Test
-    void aCheckpointGoesOnAfterTheLastCommit() {
+    void aCheckpointContinuesAfterTheLastCommit() {
         List<Map<String, Object>> rows = new ArrayList<>(numbers(150));
         failure(() ->
                 TestCall.of(callpipe, "put").commitEvery(40).checkpoint("suite").run(rows));

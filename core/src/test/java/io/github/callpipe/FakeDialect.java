@@ -3,10 +3,10 @@ package io.github.callpipe;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -62,7 +62,7 @@ public final class FakeDialect extends JdbcDialect {
     }
 
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) {
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) {
         FakeDatabase database = ((FakeDatabase.Handle) link.connection()).database();
         return new RoutineCaller() {
             @Override

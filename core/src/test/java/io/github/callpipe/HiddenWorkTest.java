@@ -81,8 +81,8 @@ class HiddenWorkTest {
 
     @Test
     void aReplayInALongTransactionFindsTheCursorsThatTheFirstTryDid() {
-        // Each call opens the cursor, or closes the one that it finds. The result of row 5 does not fit, which has its
-        // batch undone.
+        // Each call opens the cursor, or closes the one that it finds. The result of row 5 does not fit, so its batch
+        // is rolled back.
         Database database = behindASearchPath(
                 "BEGIN OPEN c; EXCEPTION WHEN OTHERS THEN x := 1; CLOSE c; END; IF n = 5 THEN x := 99; END IF;");
         List<List<String>> outputs = Stream.of(1, 3)
@@ -153,7 +153,7 @@ class HiddenWorkTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"InnoDB", "MyISAM", "Aria"})
-    void aRejectedRowsWriteThroughAViewIsUndoneOrOwnedUpTo(String storage) {
+    void aRejectedRowsWriteThroughAViewIsRolledBackOrOwnedUpTo(String storage) {
         Database database = Database.fresh(
                 Engine.MARIADB,
                 "CREATE TABLE t (n int) ENGINE = " + storage,
@@ -223,7 +223,7 @@ class HiddenWorkTest {
                 engine.pick(
                         "CREATE FUNCTION f(d numeric) RETURNS numeric LANGUAGE sql RETURN d",
                         "CREATE FUNCTION f(d decimal(9,3)) RETURNS decimal(9,3) RETURN d"));
-        // The result that does not fit has the batch undone.
+        // The result that does not fit makes the batch roll back.
         assertThat(TestCall.of(on(database), "f")
                         .resultType("numeric(4,3)")
                         .rejects(rejects::add)

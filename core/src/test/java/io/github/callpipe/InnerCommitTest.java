@@ -59,7 +59,7 @@ class InnerCommitTest {
 
     @ParameterizedTest
     @EnumSource
-    void aRowThatKeptWorkIsPassedOverWhenGoingOn(Engine engine) {
+    void aRowThatKeptWorkIsSkippedWhenGoingOn(Engine engine) {
         CallpipeException failure = failure(
                 () -> TestCall.of(on(committing(engine)), "save").fromRow(4).run(numbers(6)));
         assertThat(failure).hasMessageContaining("Part of the work of row 5 was kept");
@@ -117,7 +117,7 @@ class InnerCommitTest {
     }
 
     @Test
-    void theUsualTransactionInAProcedureIsUndoneWhole() {
+    void theUsualTransactionInAProcedureIsRolledBackWhole() {
         Database database = Database.fresh(
                 Engine.MARIADB,
                 "CREATE TABLE t (n int CHECK (n <> -2))",

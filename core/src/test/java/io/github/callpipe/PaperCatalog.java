@@ -1,8 +1,8 @@
 package io.github.callpipe;
 
 import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.Dialect;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.sql.ScriptSplitter;
@@ -37,10 +37,10 @@ public final class PaperCatalog implements AutoCloseable {
                 .toList();
     }
 
-    /** Of the first routine of that name, with arguments for all inputs but those named. */
-    public Invocation invocation(String name, String... defaulted) throws SQLException {
+    /** Returns an invocation of the first routine of that name, with arguments for all inputs except the named ones. */
+    public CallShape invocation(String name, String... defaulted) throws SQLException {
         Routine routine = routines(name).get(0);
-        return new Invocation(
+        return new CallShape(
                 routine,
                 routine.inputs().stream()
                         .filter(input -> !List.of(defaulted).contains(input.name()))

@@ -136,7 +136,7 @@ class PostgresTest {
     }
 
     @Test
-    void batchesNeedNoRightsAndWorkReadOnly() {
+    void batchesNeedNoPrivilegesAndWorkReadOnly() {
         Database database = Database.fresh(
                 Engine.POSTGRESQL, "CREATE PROCEDURE neg(n int, OUT m int) LANGUAGE plpgsql AS 'BEGIN m := -n; END'");
         database.run(

@@ -21,7 +21,10 @@ final class ContendingRuns {
 
     static void print(WholeCommand callpipe) throws Exception {
         Figures.printHead(
-                "server", "keys for each call", "seconds with `--batch 1`", "time in batches, as a share of that");
+                "server",
+                "keys for each call",
+                "seconds with `--batch 1`",
+                "time with batching ÷ time with `--batch 1`");
         for (int run = 0; run < RUNS; run++) {
             Random random = new Random(run);
             Files.writeString(

@@ -98,7 +98,7 @@ record JdbcLoop(boolean autoCommit, Duration time) implements Contender {
         }
     }
 
-    /** Of the last column. */
+    /** Returns the sum of the last column. */
     static long sum(ResultSet rows) throws SQLException {
         try (rows) {
             long total = 0;

@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** What a nightly load meets over time, on PostgreSQL: many recorded keys, many files, and a limit on its rate. */
+/** Measures what a nightly load on PostgreSQL meets over time: many recorded keys, many files, and a rate limit. */
 final class Nightly {
     private static final int KEYS = (int) (10_000_000 * Bench.SCALE);
     private static final Workload WRITES = Workload.of(Engine.POSTGRESQL, Workload.Form.WRITES);
@@ -20,7 +20,7 @@ final class Nightly {
     private Nightly() {}
 
     static void print(WholeCommand callpipe) throws Exception {
-        Figures.printHead("measured", "beside", "ratio");
+        Figures.printHead("measurement", "baseline", "ratio to the baseline");
         keys(callpipe);
         Figures many = new Figures();
         Figures few = new Figures();
@@ -71,10 +71,12 @@ final class Nightly {
         }
         Figures.printRow(List.of(
                 String.format(Locale.ROOT, "rate of `--once-per` with %,d keys recorded", KEYS),
-                "none",
+                "no keys recorded",
                 rates.get(1).over(rates.get(0)).spread()));
         Figures.printRow(List.of(
-                "its peak memory", "none", peaks.get(1).over(peaks.get(0)).spread()));
+                "peak memory of that run",
+                "no keys recorded",
+                peaks.get(1).over(peaks.get(0)).spread()));
         full.run("DROP TABLE callpipe_mark");
     }
 

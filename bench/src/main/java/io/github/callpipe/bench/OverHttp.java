@@ -21,7 +21,7 @@ final class OverHttp {
     private OverHttp() {}
 
     static void print(WholeCommand callpipe) throws Exception {
-        Figures.printHead("call", "pgbench, calls/s", "Callpipe's share of that");
+        Figures.printHead("call", "pgbench, calls/s", "Callpipe's rate ÷ pgbench's rate");
         Duration time = Duration.ofSeconds(Math.max(2, Math.round(4 * Bench.SCALE)));
         for (Workload.Form form : List.of(Workload.Form.SCALAR, Workload.Form.WRITES)) {
             Workload workload = Workload.of(Engine.POSTGRESQL, form);
@@ -38,7 +38,7 @@ final class OverHttp {
                     .redirectErrorStream(true)
                     .start();
             try {
-                // It says so once it listens.
+                // The server prints a line once it listens.
                 server.inputReader(UTF_8).readLine();
                 HttpLoad load = new HttpLoad(
                         port,

@@ -10,7 +10,7 @@ final class WithFlags {
     private WithFlags() {}
 
     static void print(WholeCommand callpipe) throws Exception {
-        Figures.printHead("server", "workload", "flags", "rate, as a share of that without them");
+        Figures.printHead("server", "workload", "flags", "rate with the flags ÷ rate without them");
         for (Engine engine : Engine.values()) {
             compare(
                     callpipe,

@@ -230,7 +230,7 @@ record Workload(
         return database(engine, setup);
     }
 
-    /** With PostgreSQL's own wait before it looks for a deadlock, which the test server lengthens. */
+    /** Uses PostgreSQL's default wait before it looks for a deadlock, which the test server lengthens. */
     static Database database(Engine engine, List<String> setup) {
         return Database.fresh(engine, setup.toArray(String[]::new)).findingDeadlocksAfter("1s");
     }
@@ -255,7 +255,7 @@ record Workload(
         return lap;
     }
 
-    /** What so many calls give in all. */
+    /** Returns the sum of the results of that many calls. */
     long expected(long calls) {
         long tenths = form == Form.WRITES_OR_FAILS ? calls / 10 : 0;
         return calls * (calls + 1) - 10 * tenths * (tenths + 1);

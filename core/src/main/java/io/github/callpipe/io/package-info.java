@@ -1,4 +1,4 @@
-/** Where rows come from and go to, and who is told about a run. */
+/** The sources and sinks of a run, and its listener. */
 @NullMarked
 package io.github.callpipe.io;
 

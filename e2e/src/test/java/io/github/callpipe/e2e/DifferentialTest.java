@@ -201,7 +201,7 @@ class DifferentialTest {
         int jobs = 0;
         int batched = 0;
         List<String> differences = new ArrayList<>();
-        // A small sample goes on until it has a job that was really batched.
+        // A small sample continues until it has a job that was really batched.
         for (; jobs < wanted || (batched == 0 && jobs < 40 && !AGAINST_ITSELF); jobs++) {
             int seed = jobs < first.size()
                     ? first.get(jobs)

@@ -7,7 +7,7 @@ import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.dialect.Clock;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Network;
@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DriverFailoverTest {
     private static final String CALL = "call put --in ~/in.csv --out ~/out.csv --commit 10 --time-zone +09:00";
     private static final JobConnection.ConnectionOptions OPTIONS =
-            new JobConnection.ConnectionOptions(null, Notes.NONE, new CatalogCache(), Clock.SYSTEM);
+            new JobConnection.ConnectionOptions(null, NoteListener.NONE, new CatalogCache(), Clock.SYSTEM);
     private static final Failure ANY = new Failure("HY000", 0, "");
 
     @TempDir

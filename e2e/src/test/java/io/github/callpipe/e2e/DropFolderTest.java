@@ -177,7 +177,7 @@ class DropFolderTest {
                         "lacking.csv",
                         "no field n",
                         "no.xlsx",
-                        "no xlsx workbook",
+                        "not an xlsx workbook",
                         "quote.csv",
                         "never closed",
                         "wider.csv",

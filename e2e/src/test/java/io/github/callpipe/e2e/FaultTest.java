@@ -35,7 +35,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Crashes at any point. After going on, the database, the output and the rejects are those of an undisturbed run. */
+/**
+ * Crashes a run at any point. After it resumes, the database, the output and the rejects are those of an undisturbed
+ * run.
+ */
 class FaultTest {
     private static final int ROWS = 1500;
     static final String LINE = "call put --in ~/in.csv --out ~/out.csv --rejects ~/bad.jsonl --checkpoint c";
@@ -238,8 +241,8 @@ class FaultTest {
     }
 
     /**
-     * A row waits for a lock, so the kill is sure to land while the server is amid a batch. The server may then go on with
-     * that batch, beside the next run.
+     * A row waits for a lock, so the kill is sure to come in the middle of a batch. The server may then continue that
+     * batch while the next run starts.
      */
     @ParameterizedTest
     @EnumSource

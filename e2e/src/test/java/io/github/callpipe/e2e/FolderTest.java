@@ -86,7 +86,7 @@ class FolderTest {
                 "call minus --in ~/lacks-a/1.csv --in -|standard input",
                 "call minus --in ~/lacks-a/1.csv --file-field a|is a field of 1.csv",
                 "call minus --times 1 --file-field f|needs files",
-                "call minus --in ~/lacks-a --limit 1 --out ~/o.csv --checkpoint c|finds its own place"
+                "call minus --in ~/lacks-a --limit 1 --out ~/o.csv --checkpoint c|knows where to resume"
             })
     void refusesBeforeAnyRowRuns(String line, String cause) {
         Shell shell = minus().write("lacks-a/2.csv", "b\n1\n")
@@ -110,7 +110,8 @@ class FolderTest {
         shell.run("call put --in ~/inbox --from-row 4 --rejects ~/bad.csv")
                 .exits(3)
                 .prints("n,twice\n5,10\n");
-        assertThat(shell.read("bad.csv")).endsWith("error_raw,error_file\n100,2,45000,no hundreds,true,,b.csv\n");
+        assertThat(shell.read("bad.csv"))
+                .endsWith("error_raw,error_file,error_line,error_types\n100,2,45000,no hundreds,true,,b.csv,3,\n");
         shell.write("again/a.csv", shell.read("bad.csv").replace("100", "4"))
                 .write("again/b.csv", "n\n6\n")
                 .run("call put --in ~/again")

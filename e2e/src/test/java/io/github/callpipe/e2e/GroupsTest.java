@@ -69,7 +69,7 @@ class GroupsTest {
     }
 
     @Test
-    void aRunEndsAndGoesOnBetweenGroups() {
+    void aRunEndsAndContinuesBetweenGroups() {
         shell.write("in.csv", lines(12));
         shell.run(BOOK + " --commit 4 --no-checkpoint")
                 .exits(1)

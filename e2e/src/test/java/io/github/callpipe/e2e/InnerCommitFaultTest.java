@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
- * Kills amid a procedure that commits by itself. The row that a connection had under way cannot be undone, so it becomes
+ * Kills a run inside a procedure that commits by itself. The row that was running cannot be rolled back, so it becomes
  * a reject and is not run again. Every other row is complete.
  */
 class InnerCommitFaultTest {

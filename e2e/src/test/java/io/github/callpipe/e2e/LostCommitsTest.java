@@ -109,7 +109,7 @@ class LostCommitsTest {
     }
 
     @Test
-    void aPromotedStandbyThatHasAllLetsTheRunGoOn() throws Exception {
+    void aPromotedStandbyThatHasAllLetsTheRunContinue() throws Exception {
         try (Server primary = new Server(Engine.POSTGRESQL);
                 Server second = new Server(new Standby(primary.port()))) {
             Database database = withUser(Shell.puts(primary, Engine.POSTGRESQL));
@@ -134,7 +134,7 @@ class LostCommitsTest {
 
     @ParameterizedTest
     @CsvSource({"POSTGRESQL,true", "POSTGRESQL,false", "MARIADB,true", "MARIADB,false"})
-    void aRestartOfTheSameServerLetsTheRunGoOn(Engine engine, boolean crashes) throws Exception {
+    void aRestartOfTheSameServerLetsTheRunContinue(Engine engine, boolean crashes) throws Exception {
         try (Server server = new Server(engine)) {
             Database database = withUser(Shell.puts(server, engine));
             run(database, "", network -> {
@@ -175,7 +175,7 @@ class LostCommitsTest {
     }
 
     @Test
-    void aUserWhoCannotSeeTheLogGoesOnWhileTheServerStaysUp() throws Exception {
+    void aUserWhoCannotSeeTheLogContinuesWhileTheServerStaysUp() throws Exception {
         try (Server server = new Server(Engine.POSTGRESQL)) {
             Database database = withUser(Shell.puts(server, Engine.POSTGRESQL))
                     .run("REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC");

@@ -208,7 +208,7 @@ class NightlyFaultTest {
 
     @ParameterizedTest
     @EnumSource
-    void withoutACheckpointItGoesOnUnlessACommitIsInDoubt(Engine engine) throws IOException {
+    void withoutACheckpointItContinuesUnlessACommitIsInDoubt(Engine engine) throws IOException {
         Database database = Shell.puts(engine).run("CREATE TABLE hooks (n int)");
         try (Network network = new Network(database.port())) {
             Shell shell = shell(database, network)

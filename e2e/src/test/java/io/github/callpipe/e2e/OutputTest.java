@@ -49,7 +49,7 @@ class OutputTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"json", "xlsx", "parquet"})
-    void aFileIsWholeAfterAFailureAndARunWithoutACheckpointCanGoOn(String format) {
+    void aFileIsWholeAfterAFailureAndARunWithoutACheckpointCanContinue(String format) {
         Shell shell = Shell.on(folder, Shell.puts(Engine.POSTGRESQL).url()).write("in.csv", Shell.numbers(120));
         String message = shell.run("call put --no-checkpoint --in ~/in.csv --out ~/out." + format)
                 .exits(1)

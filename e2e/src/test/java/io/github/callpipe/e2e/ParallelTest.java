@@ -149,7 +149,7 @@ class ParallelTest {
     }
 
     @Test
-    void batchesThatDeadlockWithEachOtherGoOnSingly() {
+    void batchesThatDeadlockWithEachOtherContinueSingly() {
         Database database = Database.fresh(
                         Engine.POSTGRESQL,
                         "CREATE TABLE t AS SELECT generate_series(0, 6) AS k, 0 AS v",

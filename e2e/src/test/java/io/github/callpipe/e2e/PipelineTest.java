@@ -154,7 +154,7 @@ class PipelineTest {
                 <specify_fields>Y</specify_fields><fields><field><column_name>v</column_name><stream_name>double</stream_name></field></fields>""",
                         "Dummy "));
         both("p.hpl", "", result -> {
-            // In batches, and not a row at a time.
+            // The calls go in batches, and not one row at a time.
             assertThat(result.exits(0).err()).containsPattern(" \\d\\d round trips");
             assertThat(database.rows("SELECT v, count(*) FROM \"the log\" GROUP BY v"))
                     .containsExactly("14|500");

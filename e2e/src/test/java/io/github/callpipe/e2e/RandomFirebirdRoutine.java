@@ -11,7 +11,7 @@ final class RandomFirebirdRoutine extends RandomRoutine {
         super(random, options);
     }
 
-    /** For an empty database. */
+    /** The statements expect an empty database. */
     @Override
     void begin() {
         setup.addAll(List.of(

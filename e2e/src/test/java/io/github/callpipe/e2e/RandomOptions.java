@@ -18,7 +18,10 @@ final class RandomOptions {
     /** Whether the flags ask for a transaction that calls share. */
     final boolean sharedTransaction;
 
-    /** Whether calls may do what no rollback undoes. Then nothing may lose a transaction that has a successful call. */
+    /**
+     * Says whether calls may have effects that no rollback reverts. If so, no transaction with a successful call may
+     * be lost.
+     */
     final boolean outsideEffects;
 
     /** In a transaction that the user asked to share, a failing row may cost the others their work. */
@@ -38,7 +41,8 @@ final class RandomOptions {
         String commit = pick("", "", "", "", "", " --commit 25", " --commit end");
         dryRun = oneIn(8);
         sharedTransaction = dryRun || !commit.isEmpty();
-        // A row can also fail after its call, in a later step or in the output table, and that may undo its neighbours.
+        // A row can also fail after its call, in a later step or in the output table, and that may roll back its
+        // neighbours.
         boolean neighboursAreSafe = commitsEachCall && !sharedTransaction;
         outsideEffects = oneIn(3) && (neighboursAreSafe || !wholeJob);
         rowsMayFail = !(outsideEffects && sharedTransaction);

@@ -131,7 +131,7 @@ class RerunFaultTest {
         assertThat(database.rows("SELECT n FROM t")).map(Integer::valueOf).containsExactlyInAnyOrderElementsOf(numbers);
     }
 
-    /** The user does what the message says: looks in the database, and goes on after the last row that is there. */
+    /** The user does what the message says: looks in the database, and resumes after the last row that is there. */
     @Test
     @Timeout(value = 2, unit = TimeUnit.HOURS)
     void theProcessIsKilledWithoutAnyTable() throws Exception {

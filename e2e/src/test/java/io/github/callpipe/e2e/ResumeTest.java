@@ -43,7 +43,7 @@ class ResumeTest {
     }
 
     @Test
-    void withoutACheckpointTheMessageGivesTheRowToGoOnFrom() {
+    void withoutACheckpointTheMessageGivesTheRowToContinueFrom() {
         String url = database.url().replace("postgres@", "postgres:hunter2@");
         String message = shell.run("call put --db " + url
                         + " --in ~/in.csv --out ~/out.csv --commit 30 --limit 140 --no-checkpoint --stats ~/stats.json")
@@ -154,7 +154,7 @@ class ResumeTest {
         assertThat(database.rows("SELECT * FROM t")).isEmpty();
     }
 
-    /** The row is as format version 1 stores it. Every later release must go on from it. */
+    /** The row is as format version 1 stores it. Every later release must resume from it. */
     @Test
     void aStoredCheckpointKeepsOpening() {
         shell.write("in.csv", Shell.numbers(3)).write("out.csv", "n,twice\n1,2\n2,4\nhalf a ro");

@@ -121,7 +121,7 @@ class SelfTestTest {
     }
 
     @Test
-    void missingRightsAreNamed() {
+    void missingPrivilegesAreNamed() {
         Database database = Database.fresh(Engine.MARIADB);
         String user = "u" + database.name();
         database.run(

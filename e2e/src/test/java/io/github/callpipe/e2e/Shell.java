@@ -130,7 +130,7 @@ record Shell(Path folder, Map<String, String> environment) {
                 PROJECT.resolve("examples/orders.csv").toString());
     }
 
-    /** As {@link #start}, with another build's launcher. */
+    /** Starts a command as {@link #start} does, but with another build's launcher. */
     Process launch(String launcher, String line) throws IOException {
         return launch(new ArrayList<>(List.of(launcher)), line);
     }

@@ -221,7 +221,7 @@ class StepsTest {
     }
 
     @Test
-    void aStepThatIsPassedOverLeavesTheFieldOfAnInOutParameter() {
+    void aStepThatIsSkippedLeavesTheFieldOfAnInOutParameter() {
         Shell.on(folder, "demo")
                 .write("in.csv", "qty\n4\n12\n")
                 .run("call shop.round_up --arg pack=10 --in ~/in.csv --when ':qty > 9' --format jsonl")

@@ -162,7 +162,7 @@ class StoredFormatsTest {
 
     @ParameterizedTest
     @EnumSource
-    void theKeysOfALedgerArePassedOver(Engine engine) throws IOException {
+    void theKeysOfALedgerAreSkipped(Engine engine) throws IOException {
         Database database = restore(engine, "ledger");
         assertOnlyTheRestRuns(database, "one", List.of("n"), 1, "7");
         assertOnlyTheRestRuns(database, "two", List.of("note", "n"), 101, "105");

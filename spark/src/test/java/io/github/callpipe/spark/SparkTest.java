@@ -264,7 +264,7 @@ class SparkTest {
         };
         Files.writeString(inbox.resolve("a.csv"), "1,1\n2,2\n2,2\n3,-3\n5,-5\n5,5\n5,55\n");
         assertThat(query.call()).isEqualTo("3|3");
-        // As if it had died between the database's commit and its own.
+        // This simulates a crash between the database's commit and Spark's own.
         Files.delete(folder.resolve("checkpoint/commits/0"));
         Files.deleteIfExists(folder.resolve("checkpoint/commits/.0.crc"));
         Files.writeString(inbox.resolve("b.csv"), "2,2\n4,4\n");

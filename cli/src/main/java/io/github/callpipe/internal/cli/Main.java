@@ -59,7 +59,7 @@ public final class Main {
                     ? DONE
                     : switch (request.command()) {
                         case CALL, SELECT, SCRIPT, EXECUTE, RUN, IMPORT ->
-                            JobCommand.run(request, terminal, signalHandlers, stats);
+                            JobCommandRunner.run(request, terminal, signalHandlers, stats);
                         case GENERATE -> GenerateCommand.run(request, terminal);
                         case SERVE -> ServeCommand.run(request, terminal, signalHandlers);
                         case CHECK -> CheckCommand.run(request, terminal);

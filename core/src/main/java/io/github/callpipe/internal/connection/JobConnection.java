@@ -16,7 +16,7 @@ import io.github.callpipe.internal.dialect.TransactionPooler;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.spool.RowDigest;
 import java.io.IOException;
 import java.sql.Connection;
@@ -47,7 +47,8 @@ public final class JobConnection implements AutoCloseable {
      * @param zone the session's time zone, or null to use the database's
      * @param catalogCache the cache that is shared with earlier connections of the same job
      */
-    public record ConnectionOptions(@Nullable String zone, Notes notes, CatalogCache catalogCache, Clock clock) {}
+    public record ConnectionOptions(
+            @Nullable String zone, NoteListener notes, CatalogCache catalogCache, Clock clock) {}
 
     private final TrackedConnection link;
     private final Dialect dialect;
@@ -133,10 +134,10 @@ public final class JobConnection implements AutoCloseable {
     }
 
     private ConnectionOptions optionsWithoutNotes() {
-        return new ConnectionOptions(options.zone(), Notes.NONE, options.catalogCache(), options.clock());
+        return new ConnectionOptions(options.zone(), NoteListener.NONE, options.catalogCache(), options.clock());
     }
 
-    private JobConnection setUpSession(boolean setZone, Notes notes) throws SQLException {
+    private JobConnection setUpSession(boolean setZone, NoteListener noteListener) throws SQLException {
         try {
             link.pinToServerSession(dialect.connections().serverSessionReader());
             link.setConnectionOpener(replacementOpener);
@@ -145,7 +146,7 @@ public final class JobConnection implements AutoCloseable {
                     directOpener == null ? options.catalogCache().forPhase("connecting") : new CatalogCache(), () -> {
                         closeActions.push(dialect.connections().setUpSession(link));
                         if (setZone) {
-                            closeActions.push(dialect.connections().setTimeZone(link, options.zone(), notes));
+                            closeActions.push(dialect.connections().setTimeZone(link, options.zone(), noteListener));
                         }
                         if (directOpener != null) {
                             sessionProbe = dialect.connections().createSessionProbe(link);
@@ -186,7 +187,7 @@ public final class JobConnection implements AutoCloseable {
         link.replace(requireNonNull(replacementOpener).run());
         closeActions.push(link.connection()::close);
         transactionController.onConnectionReplaced();
-        setUpSession(true, Notes.NONE);
+        setUpSession(true, NoteListener.NONE);
         if (readOnly) {
             makeReadOnly();
         }
@@ -289,7 +290,7 @@ public final class JobConnection implements AutoCloseable {
             }
             closeActions.clear();
             closeActions.push(link.connection()::close);
-            setUpSession(true, Notes.NONE);
+            setUpSession(true, NoteListener.NONE);
             return true;
         } catch (SQLException e) {
             return false;

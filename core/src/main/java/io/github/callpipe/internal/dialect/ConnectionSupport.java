@@ -6,7 +6,7 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Message;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
@@ -111,8 +111,8 @@ public interface ConnectionSupport {
      * @param zone the user's choice, or null to use the database's zone
      * @return an action that restores the previous zone
      */
-    default TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
-            throws SQLException {
+    default TrackedConnection.SqlRunnable setTimeZone(
+            TrackedConnection link, @Nullable String zone, NoteListener noteListener) throws SQLException {
         if (zone != null) {
             throw JobErrors.refused("Callpipe does not know how to set ", Setting.TIME_ZONE, " on this database.");
         }

@@ -4,7 +4,10 @@ import io.github.callpipe.internal.value.convert.LiteralRules;
 import java.sql.SQLException;
 import java.util.ServiceLoader;
 
-/** Everything that differs from one database to the next. Implementations are found by {@link ServiceLoader}. */
+/**
+ * Everything that differs from one database to the next. A new dialect extends {@code JdbcDialect}, which has a default
+ * for each part, and is listed in the {@link ServiceLoader} file of this interface.
+ */
 public interface Dialect {
     /** Returns whether this dialect serves a database for which the driver reports this product name. */
     boolean handles(String productName);
@@ -13,7 +16,7 @@ public interface Dialect {
 
     CatalogReader catalog(TrackedConnection link);
 
-    RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException;
+    RoutineCaller caller(TrackedConnection link, CallShape callShape) throws SQLException;
 
     LiteralRules literals();
 

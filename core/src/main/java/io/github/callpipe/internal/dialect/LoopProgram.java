@@ -65,8 +65,8 @@ public record LoopProgram(List<Type> slots, List<LoopNode> nodes, List<LoopVaria
 
     public sealed interface LoopNode {}
 
-    /** @param arguments the arguments, in the order of {@link Invocation#sentParameters} */
-    public record CallNode(int action, Invocation invocation, List<LoopOperand> arguments) implements LoopNode {}
+    /** @param arguments the arguments, in the order of {@link CallShape#sentParameters} */
+    public record CallNode(int action, CallShape invocation, List<LoopOperand> arguments) implements LoopNode {}
 
     /** @param writes whether the statement is not a SELECT, but a write that returns the rows it changed */
     public record QueryNode(int action, List<LoopOperand> sql, List<Field> columns, boolean writes)

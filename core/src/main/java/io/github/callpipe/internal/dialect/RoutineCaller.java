@@ -5,7 +5,7 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Calls one routine. Arguments come already converted, in the order of {@link Invocation#sentParameters}. */
+/** Calls one routine. Arguments come already converted, in the order of {@link CallShape#sentParameters}. */
 public interface RoutineCaller {
     /** Makes one call in one round trip. If the call fails, the run loop must roll back its work. */
     void call(@Nullable Object[] arguments, CallResultHandler callResultHandler) throws SQLException;

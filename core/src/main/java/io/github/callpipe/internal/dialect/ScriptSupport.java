@@ -142,5 +142,5 @@ public interface ScriptSupport {
         return new Object[] {script.get(last), last == 0 ? null : script.subList(0, last)};
     }
 
-    Privileges privileges();
+    PrivilegeSupport privileges();
 }

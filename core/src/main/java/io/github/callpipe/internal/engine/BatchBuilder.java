@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class BatchBuilder {
     private final RunWorker runWorker;
-    private final RunPlan plan;
+    private final RunLoopConfig plan;
     private final BatchSizer sizer;
     private final RowQueue queue;
 
@@ -35,7 +35,7 @@ final class BatchBuilder {
     private RunMode lastMode = RunMode.SINGLY;
     private boolean hasReportedObstacle;
 
-    BatchBuilder(RunWorker runWorker, RunPlan plan, BatchSizer sizer, RowQueue queue) {
+    BatchBuilder(RunWorker runWorker, RunLoopConfig plan, BatchSizer sizer, RowQueue queue) {
         this.runWorker = runWorker;
         this.plan = plan;
         this.sizer = sizer;

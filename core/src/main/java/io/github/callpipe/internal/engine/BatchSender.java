@@ -15,7 +15,7 @@ import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.engine.policy.BatchOutcome;
 import io.github.callpipe.internal.engine.policy.BatchSizer;
 import io.github.callpipe.internal.engine.policy.RunMode;
-import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.plan.row.StepFailure;
@@ -48,7 +48,7 @@ final class BatchSender {
             boolean timedOut) {}
 
     private final RunWorker runWorker;
-    private final RunPlan plan;
+    private final RunLoopConfig plan;
     private final BatchSizer sizer;
     private final TrackedConnection link;
     private final TransactionSupport transactionRules;
@@ -56,7 +56,7 @@ final class BatchSender {
     private final Committer committer;
     private final DeadlockMonitor deadlocks;
 
-    BatchSender(RunWorker runWorker, RunPlan plan, BatchSizer sizer, UnitOfWork unit, Committer committer) {
+    BatchSender(RunWorker runWorker, RunLoopConfig plan, BatchSizer sizer, UnitOfWork unit, Committer committer) {
         this.runWorker = runWorker;
         this.plan = plan;
         this.sizer = sizer;
@@ -201,7 +201,7 @@ final class BatchSender {
      * transaction.
      */
     private BatchOutcome sendInsideGuard(Batch batch, boolean checkDeferred) throws RunAbortedException, SQLException {
-        RunRules run = plan.rules();
+        TransactionRules run = plan.rules();
         boolean several = batch.rows().size() > 1;
         boolean autoCommit = batch.mode() == RunMode.AUTO_COMMIT;
         RowCommits untilWrite =

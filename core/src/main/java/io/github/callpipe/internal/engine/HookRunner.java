@@ -7,7 +7,7 @@ import io.github.callpipe.internal.connection.Watchdog;
 import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
-import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.plan.row.StepFailure;
 import io.github.callpipe.internal.plan.step.HookScript;
 import io.github.callpipe.internal.plan.step.PlanContext;
@@ -58,7 +58,7 @@ public final class HookRunner {
     }
 
     /** Refuses a hook that cannot be parsed, or that would break the run's transaction guarantee. */
-    public void check(Hook hook, RunRules rules) throws SQLException {
+    public void check(Hook hook, TransactionRules rules) throws SQLException {
         HookScript script = script(hook);
         String keeps = script == null ? null : script.hints().evidenceOfSurvivingRollback();
         // Every other hook is committed separately, which is a problem only if the run is nested in an outer

@@ -25,13 +25,13 @@ final class OutcomeCollector implements RowOutcomeListener {
     private final List<WorkRow> batch;
     private final UnitOfWork unit;
     private final RunWorker runWorker;
-    private final RunPlan plan;
+    private final RunLoopConfig plan;
     private int handledCount;
     private long outputRows;
     private long lastSucceededRow;
     private @Nullable Failure pendingFailure;
 
-    OutcomeCollector(List<WorkRow> batch, UnitOfWork unit, RunWorker runWorker, RunPlan plan) {
+    OutcomeCollector(List<WorkRow> batch, UnitOfWork unit, RunWorker runWorker, RunLoopConfig plan) {
         this.batch = batch;
         this.unit = unit;
         this.runWorker = runWorker;

@@ -65,7 +65,7 @@ public final class Reconnector {
     boolean tryRecover(
             RunAbortedException end,
             RunWorker runWorker,
-            RunPlan plan,
+            RunLoopConfig plan,
             RowQueue queue,
             UnitOfWork unit,
             Committer committer)

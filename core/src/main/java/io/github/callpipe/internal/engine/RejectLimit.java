@@ -2,7 +2,7 @@ package io.github.callpipe.internal.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.HashSet;
 import java.util.Set;
@@ -23,7 +23,7 @@ public final class RejectLimit {
      *
      * @param earlier the number of rejects from earlier runs that the connections do not count themselves
      */
-    public RejectLimit(RunRules rules, boolean severalConnections, long earlier) {
+    public RejectLimit(TransactionRules rules, boolean severalConnections, long earlier) {
         Long bound = rules.policy().maxRejects();
         this.maxRejects = rules.hasRejects() ? requireNonNullElse(bound, Long.MAX_VALUE) - earlier : 0;
         this.reservedRows = severalConnections && bound != null ? new HashSet<>() : null;

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.engine.reject.RejectRowFormat;
+import io.github.callpipe.internal.engine.reject.RejectTypeTags;
 import io.github.callpipe.internal.input.FileBackedSource;
 import io.github.callpipe.internal.input.RowLocations;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.value.BadValueException;
 import io.github.callpipe.internal.value.ValueText;
@@ -25,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class RejectsFileRows implements NumberedRows {
     private final NumberedRows source;
     private final boolean writesRejects;
-    private final Notes notes;
+    private final NoteListener noteListener;
     private final List<String> names;
     private final int[] originalFieldIndexes;
 
@@ -42,16 +44,16 @@ public final class RejectsFileRows implements NumberedRows {
      * @param keeping whether this run also writes rejects, so that a row which must not run again can be carried
      *     over to them
      */
-    public static NumberedRows wrapIfRejects(NumberedRows source, boolean keeping, Notes notes) {
+    public static NumberedRows wrapIfRejects(NumberedRows source, boolean keeping, NoteListener noteListener) {
         return FileBackedSource.isRejectsHeader(Field.names(source.fields()))
-                ? new RejectsFileRows(source, keeping, notes)
+                ? new RejectsFileRows(source, keeping, noteListener)
                 : source;
     }
 
-    private RejectsFileRows(NumberedRows source, boolean writesRejects, Notes notes) {
+    private RejectsFileRows(NumberedRows source, boolean writesRejects, NoteListener noteListener) {
         this.source = source;
         this.writesRejects = writesRejects;
-        this.notes = notes;
+        this.noteListener = noteListener;
         this.names = Field.names(source.fields());
         this.originalFieldIndexes = IntStream.range(0, names.size())
                 .filter(i -> !RejectRowFormat.isErrorField(names, i))
@@ -133,7 +135,7 @@ public final class RejectsFileRows implements NumberedRows {
                         && Arrays.stream(own.values()).allMatch(Objects::isNull);
                 return stillUnparsed ? new WorkRow(row.number(), own.values(), earlier, raw) : own;
             }
-            notes.accept("R" + rowLocations().describeRows(row.number()).substring(1)
+            noteListener.accept("R" + rowLocations().describeRows(row.number()).substring(1)
                     + " is not run again, because its error_undone is false.");
             if (writesRejects) {
                 return new WorkRow(row.number(), own.values(), earlier.asNotRolledBack(), raw);

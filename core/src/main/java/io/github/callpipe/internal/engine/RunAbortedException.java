@@ -2,7 +2,7 @@ package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.CallpipeException.Code;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
@@ -124,7 +124,7 @@ public final class RunAbortedException extends Exception {
     }
 
     /** Creates the exception for a row whose step did something that the run's settings do not allow. */
-    static RunAbortedException cannotRollBack(long row, String deed, RunRules rules) {
+    static RunAbortedException cannotRollBack(long row, String deed, TransactionRules rules) {
         Object where = rules.needsRollback()
                 ? rules.rollbackReason()
                 : rules.policy().mayRepeatCalls()

@@ -13,7 +13,7 @@ import io.github.callpipe.internal.engine.policy.RecoveryFact;
 import io.github.callpipe.internal.engine.policy.RecoveryPolicy;
 import io.github.callpipe.internal.engine.policy.RetryCounter;
 import io.github.callpipe.internal.engine.policy.RunMode;
-import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.plan.row.WorkRow;
@@ -40,8 +40,8 @@ final class RunLoop {
     private static final int RESTORE_BATCH_SIZE = 1000;
 
     private final RunWorker runWorker;
-    private final RunPlan plan;
-    private final RunRules rules;
+    private final RunLoopConfig plan;
+    private final TransactionRules rules;
     private final TransactionController transactionController;
     private final RowQueue queue;
     private final UnitOfWork unit;
@@ -70,7 +70,7 @@ final class RunLoop {
      */
     private long checkDeferredThroughRow;
 
-    RunLoop(RunWorker runWorker, RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {
+    RunLoop(RunWorker runWorker, RunLoopConfig plan, RowQueue queue, UnitOfWork unit, Committer committer) {
         this.runWorker = runWorker;
         this.plan = plan;
         this.rules = plan.rules();
@@ -494,7 +494,7 @@ final class RunLoop {
         addFactIf(facts, RecoveryFact.EARLIER_ROWS, !unit.isEmpty());
         addFactIf(facts, RecoveryFact.HELD_ROWS, unit.hasDeferredRejects());
         addFactIf(facts, RecoveryFact.IRREVOCABLE, unit.irrevocable);
-        addFactIf(facts, RecoveryFact.TRANSACTION_TRIES_LEFT, retryCounter.mayReplay());
+        addFactIf(facts, RecoveryFact.TRANSACTION_TRIES_LEFT, retryCounter.mayRetryTransaction());
 
         addFactIf(facts, RecoveryFact.PROBED, hasProbed);
         addFactIf(facts, RecoveryFact.CHECKED, checkDeferredThroughRow >= unit.lastRow());
@@ -510,7 +510,7 @@ final class RunLoop {
                 plan.rejectLimit()
                         .hasRoom(runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred(), row));
         addFactIf(facts, RecoveryFact.FAILURE_KNOWN, row.fault() != null);
-        addFactIf(facts, RecoveryFact.ROW_TRIES_LEFT, retryCounter.mayRetry(row.number()));
+        addFactIf(facts, RecoveryFact.ROW_TRIES_LEFT, retryCounter.mayRetryRow(row.number()));
         addFactIf(facts, RecoveryFact.ENDS_STREAK, failure != null && unit.reachesStreakLimit(failure));
         return facts;
     }

@@ -87,7 +87,7 @@ public record RunWorker(
      *     back
      */
     public @Nullable RunAbortedException runRows(
-            RunPlan plan, RowQueue queue, UnitOfWork unit, List<? extends CommitParticipant> participants) {
+            RunLoopConfig plan, RowQueue queue, UnitOfWork unit, List<? extends CommitParticipant> participants) {
         Committer committer = new Committer(this, participants, plan.reconnectTimeout() != null);
         Reconnector reconnector =
                 plan.reconnectTimeout() == null ? null : new Reconnector(plan.reconnectTimeout(), this);
@@ -114,7 +114,7 @@ public record RunWorker(
     }
 
     private @Nullable RunAbortedException runLoopOnce(
-            RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {
+            RunLoopConfig plan, RowQueue queue, UnitOfWork unit, Committer committer) {
         try {
             new RunLoop(this, plan, queue, unit, committer).run();
             return null;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.BackgroundThreads;
+import io.github.callpipe.internal.engine.reject.RejectRowFormat;
 import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;

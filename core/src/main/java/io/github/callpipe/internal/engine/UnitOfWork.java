@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.policy.ErrorRules;
+import io.github.callpipe.internal.engine.reject.RejectRowFormat;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.plan.row.ScriptCounts;

@@ -8,7 +8,7 @@ import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.RunAbortedException;
 import io.github.callpipe.internal.engine.RunTotals;
-import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.job.RerunMode;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.message.MessageText;
@@ -25,9 +25,9 @@ import java.util.Set;
  */
 record FailureReport(
         RunRequest request,
-        RunRules rules,
+        TransactionRules rules,
         RunTotals totals,
-        RunAbortedException end,
+        RunAbortedException abort,
         OtherCommittedWork otherWork,
         boolean isResumable) {
     /**
@@ -38,15 +38,15 @@ record FailureReport(
     record OtherCommittedWork(Set<Hook> hooks, boolean queryMayHaveWritten) {}
 
     RunReport.RunFailure toRunFailure(Code code) {
-        Failure failure = end.failure();
-        List<Remedy> rejects = request.hasInput() && end.couldBeReject() && !request.hasRejects()
+        Failure failure = abort.failure();
+        List<Remedy> rejects = request.hasInput() && abort.couldBeReject() && !request.hasRejects()
                 ? List.of(Setting.REJECTS.set("reject failing rows and continue"))
                 : List.of();
         List<Remedy> resume = resumeRemedies(code);
         return new RunReport.RunFailure(
                 code,
                 MessageText.of(
-                                end.reason(),
+                                abort.reason(),
                                 "\n",
                                 describeCommittedWork(),
                                 resume.stream()
@@ -59,10 +59,12 @@ record FailureReport(
                                 resume.isEmpty() ? "" : "\n",
                                 resume)
                         .withRowsNamed(request.rowLocations()::describeRows),
-                failure == null ? end.reason().withRowsNamed(request.rowLocations()::describeRows) : failure.explain(),
-                failure == null ? end.getCause() : failure.toSqlException(),
-                end.row(),
-                end.hasUnknownOutcome() ? 0 : rowsNotToRerun().firstOutside(totals.committedThrough + 1));
+                failure == null
+                        ? abort.reason().withRowsNamed(request.rowLocations()::describeRows)
+                        : failure.explain(),
+                failure == null ? abort.getCause() : failure.toSqlException(),
+                abort.row(),
+                abort.hasUnknownOutcome() ? 0 : rowsNotToRerun().firstOutside(totals.committedThrough + 1));
     }
 
     private boolean hasQuery() {
@@ -71,13 +73,13 @@ record FailureReport(
 
     /** Returns the rows after the first uncommitted row that must not run again. */
     private RowNumberSet rowsNotToRerun() {
-        return totals.laterCommittedRows.union(end.partlyCommittedRows());
+        return totals.laterCommittedRows.union(abort.partlyCommittedRows());
     }
 
     private MessageText describeCommittedWork() {
         long first = request.job().range().from();
         long last = totals.committedThrough;
-        MessageText caveat = end.caveat();
+        MessageText caveat = abort.caveat();
         boolean dryRun = rules.policy().dryRun();
         String rows;
         if (dryRun) {
@@ -128,12 +130,12 @@ record FailureReport(
     private List<Remedy> resumeRemedies(Code code) {
         boolean hasRecord = isResumable || request.keys() != null;
         if (hasRecord
-                && (end.partlyCommittedRows().isEmpty()
+                && (abort.partlyCommittedRows().isEmpty()
                         || (request.keys() == null && rules.choosesTransactionBoundaries()))
                 && code != Code.CANNOT_UNDO) {
-            String purpose = end.isCausedByOwnCommit()
+            String purpose = abort.isCausedByOwnCommit()
                     ? "resume, which also finds out what was committed"
-                    : end.hasUnknownOutcome() ? "resume, if the routine commits nothing by itself" : "resume";
+                    : abort.hasUnknownOutcome() ? "resume, if the routine commits nothing by itself" : "resume";
             boolean resumesByItself = request.keys() != null
                     || (rules.policy().checkpoint() != null && rules.policy().rerun() != RerunMode.RETRY_REJECTS);
             return List.of(
@@ -148,13 +150,13 @@ record FailureReport(
                     Setting.ONCE_PER.set("have later runs, under a checkpoint, skip the rows that they have done"));
         }
         List<Remedy> remedies = new ArrayList<>();
-        if (end.hasUnknownOutcome()) {
+        if (abort.hasUnknownOutcome()) {
             String[] known = rowsNotToRerun().isEmpty()
                     ? new String[0]
                     : new String[] {rowsNotToRerun().toString()};
             remedies.add((rules.policy().workers() > 1 ? Setting.SKIP_ROWS : Setting.FROM_ROW)
                     .remedy(Remedy.Action.CHECK_DATABASE, "resume", known));
-            if (end.isCausedByOwnCommit() && rules.policy().workers() == 1) {
+            if (abort.isCausedByOwnCommit() && rules.policy().workers() == 1) {
                 remedies.add((request.files() == null ? Setting.CHECKPOINT : Setting.INIT)
                         .set("let a later run find out by itself what was committed"));
             }

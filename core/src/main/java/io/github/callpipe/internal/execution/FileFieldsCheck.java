@@ -9,7 +9,7 @@ import io.github.callpipe.internal.input.NameMatch;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.plan.RowProgramPlanner;
 import io.github.callpipe.internal.plan.step.PlanContext;
 import java.sql.SQLException;
@@ -136,7 +136,7 @@ record FileFieldsCheck(MultiFileSource files, List<Field> fields, JobSpec job, J
             connection
                     .transaction()
                     .runShieldingCallerTransaction(() -> RowProgramPlanner.plan(
-                            job, own, new PlanContext(connection, Notes.NONE, true, job.spelling())));
+                            job, own, new PlanContext(connection, NoteListener.NONE, true, job.spelling())));
             return null;
         } catch (CallpipeException e) {
             if (!e.isRefused()) {

@@ -6,7 +6,7 @@ import io.github.callpipe.internal.engine.group.GroupedRows;
 import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.journal.CheckpointRequest;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -22,8 +22,9 @@ record InputRows(RunRequest request, JobSpec job) {
      *
      * @param spelt the field names of an earlier run
      */
-    NumberedRows numbered(Source source, RowLocations rowLocations, List<String> spelt, Notes notes) {
-        return RejectsFileRows.wrapIfRejects(NumberedRows.of(source, rowLocations, spelt), request.hasRejects(), notes);
+    NumberedRows numbered(Source source, RowLocations rowLocations, List<String> spelt, NoteListener noteListener) {
+        return RejectsFileRows.wrapIfRejects(
+                NumberedRows.of(source, rowLocations, spelt), request.hasRejects(), noteListener);
     }
 
     /**
@@ -52,7 +53,8 @@ record InputRows(RunRequest request, JobSpec job) {
 
     private void reread(RunRequest.ReopenableFiles reopenableFiles, Consumer<WorkRow> reader) throws IOException {
         try (Source source = reopenableFiles.reopen().get();
-                NumberedRows rows = grouped(numbered(source, RowLocations.of(source), List.of(), Notes.NONE), source)) {
+                NumberedRows rows =
+                        grouped(numbered(source, RowLocations.of(source), List.of(), NoteListener.NONE), source)) {
             for (WorkRow row = rows.next();
                     row != null && row.number() <= job.range().last();
                     row = rows.next()) {

@@ -10,14 +10,14 @@ import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.engine.policy.RunMode;
-import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.SelectSpec;
 import io.github.callpipe.internal.job.StepOutputRules;
 import io.github.callpipe.internal.journal.tables.TablePrivilegeCheck;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.plan.PlannedStep;
@@ -54,7 +54,7 @@ public final class JobChecker {
 
     private final JobConnection connection;
     private final @Nullable String user;
-    private final Notes notes;
+    private final NoteListener noteListener;
     private final List<CheckFinding> findings = new ArrayList<>();
 
     /** Is true if any of the steps checked so far may write. */
@@ -65,14 +65,14 @@ public final class JobChecker {
      *
      * @param user the user who will run the job, or null for the connection's own user
      */
-    public JobChecker(JobConnection connection, @Nullable String user, Notes notes) {
+    public JobChecker(JobConnection connection, @Nullable String user, NoteListener noteListener) {
         this.connection = connection;
         this.user = user;
-        this.notes = notes;
+        this.noteListener = noteListener;
     }
 
     private PlanContext context(JobSpec job) {
-        return new PlanContext(connection, notes, true, job.spelling());
+        return new PlanContext(connection, noteListener, true, job.spelling());
     }
 
     /** Returns the output fields that the job would produce for this input, and refuses the job if a run would. */
@@ -82,7 +82,7 @@ public final class JobChecker {
                 job,
                 input,
                 job.hooks().containsKey(Hook.BEFORE_LOOP),
-                new PlanContext(connection, Notes.NONE, true, job.spelling()));
+                new PlanContext(connection, NoteListener.NONE, true, job.spelling()));
         chooseMode(job, connection, program.hints(), program.batching());
         return program.outputFields();
     }
@@ -90,7 +90,7 @@ public final class JobChecker {
     private static void chooseMode(
             JobSpec job, JobConnection connection, RoutineHints routineHints, BatchSupport batchSupport) {
         RunMode.choose(
-                new RunRules(
+                new TransactionRules(
                         job.policy(), false, false, false, connection.dialect().transactions()),
                 routineHints,
                 batchSupport);
@@ -223,7 +223,7 @@ public final class JobChecker {
             }
             if (!missing.isEmpty() && grant && user != null) {
                 scriptSupport.privileges().grant(user, missing, table);
-                notes.accept("Granted " + String.join(", ", missing) + " on " + table + " to " + user + ".");
+                noteListener.accept("Granted " + String.join(", ", missing) + " on " + table + " to " + user + ".");
             } else if (!missing.isEmpty()) {
                 addFinding(
                         null,
@@ -254,7 +254,7 @@ public final class JobChecker {
                     if (isNamed || missingPrivilege.exists()) {
                         addFinding(null, missingPrivilege.message());
                     } else {
-                        notes.add(
+                        noteListener.add(
                                 MessageText.of(
                                         missingPrivilege.message(),
                                         " Until then, runs keep their record on their own machine, where it cannot tell what was committed just before a kill."));

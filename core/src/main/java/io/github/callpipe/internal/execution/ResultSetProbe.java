@@ -5,9 +5,9 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.message.JobErrors;
@@ -53,7 +53,7 @@ public final class ResultSetProbe implements CallResultHandler {
         }
         ResultSetProbe resultSetProbe = new ResultSetProbe();
         try {
-            dialect.caller(link, new Invocation(routine, sent, routineHints, List.of()))
+            dialect.caller(link, new CallShape(routine, sent, routineHints, List.of()))
                     .call(arguments, resultSetProbe);
         } catch (RowLimitReached e) {
             return resultSetProbe.sets;

@@ -11,7 +11,7 @@ import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.message.BadFileException;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.plan.step.PlanContext;
 import io.github.callpipe.internal.plan.step.TableWriter;
@@ -38,7 +38,8 @@ public final class TableSink implements Sink {
     private long inserted;
     private long committed;
 
-    public TableSink(String table, JobConnection connection, JobSpec job, Notes notes) throws SQLException {
+    public TableSink(String table, JobConnection connection, JobSpec job, NoteListener noteListener)
+            throws SQLException {
         this.table = table;
         this.connection = connection;
         this.dryRun = job.policy().dryRun();
@@ -47,7 +48,7 @@ public final class TableSink implements Sink {
                 table,
                 new PlanContext(
                         connection,
-                        notes,
+                        noteListener,
                         true,
                         job.spelling().forInputFiles(RowLocations.ofColumns(column -> hasDecimalCommas.test(column)))));
         String lasting = writer.hints().firstEvidence(RoutineHint.WRITES_WITHOUT_ROLLBACK);

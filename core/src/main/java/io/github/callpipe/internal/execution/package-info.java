@@ -1,4 +1,6 @@
-/** All that comes before the first row and after the last. */
+/**
+ * Prepares and finishes a run: its hooks, outputs and checkpoint before the first row, and its report after the last.
+ */
 @NullMarked
 package io.github.callpipe.internal.execution;
 

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.value.Numbers;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -12,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +19,11 @@ import org.jspecify.annotations.Nullable;
  * Finds the columns of one file that contain a decimal comma anywhere. The file is scanned only when a value such as
  * 1.200 depends on the answer.
  */
-final class DecimalCommaScanner {
+public final class DecimalCommaScanner {
+    private static final Pattern DECIMAL_COMMA = Pattern.compile("[(+\\-\u2212\\p{Sc}\\h]*"
+            + "(?:\\d{1,3}(?:[.'\u2019\\h]\\d{3})+,\\d+|[1-9]\\d{0,2}(?:\\.\\d{3}){2,}|\\d+,(?:\\d{1,2}|\\d{4,})|(?:0|\\d{4,}),\\d+)"
+            + "(?:[eE][+-]?\\d+)?[)\\-\\p{Sc}\\h]*");
+
     private final Supplier<Source> reopen;
     private final Map<String, Boolean> cache = new HashMap<>();
     private @Nullable List<String> columns;
@@ -58,7 +62,7 @@ final class DecimalCommaScanner {
         try (source) {
             for (InputRow row = undecided == 0 ? null : source.next(); row != null; row = source.next()) {
                 for (int i = 0; i < shows.length; i++) {
-                    shows[i] = shows[i] || (row.values()[i] instanceof String text && Numbers.showsDecimalComma(text));
+                    shows[i] = shows[i] || (row.values()[i] instanceof String text && showsDecimalComma(text));
                 }
             }
         } catch (IOException e) {
@@ -69,5 +73,12 @@ final class DecimalCommaScanner {
                 .mapToObj(i ->
                         requireNonNullElse(fields.get(i).origin(), fields.get(i).name()))
                 .toList();
+    }
+
+    /** Returns whether the text is a number that makes sense only in a locale with decimal commas. */
+    public static boolean showsDecimalComma(String text) {
+        return text.length() < 2000
+                && (text.indexOf(',') > 0 || text.indexOf('.') != text.lastIndexOf('.'))
+                && DECIMAL_COMMA.matcher(text).matches();
     }
 }

@@ -1,4 +1,4 @@
-/** An input of several files, and where each of its rows stands. */
+/** Reads several files as one input, tracks each row's file and line, and matches field names. */
 @NullMarked
 package io.github.callpipe.internal.input;
 

@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
 public record JobSpec(
         List<NamedStep> steps,
         Map<Hook, String> hooks,
-        RunPolicy policy,
+        CommitAndFailureSettings policy,
         InputRange range,
         boolean errorIfEmpty,
         InputValueFormat spelling,
         @Nullable String outTable,
         List<String> groupByFields,
         List<String> oncePer,
-        ThrottleSettings pace) {
+        ThrottleSettings throttleSettings) {
     public JobSpec {
         JobErrors.require(
                 oncePer.isEmpty() || policy.checkpoint() != null,
@@ -54,7 +54,7 @@ public record JobSpec(
                 outTable,
                 groupByFields,
                 oncePer,
-                pace);
+                throttleSettings);
     }
 
     /**

@@ -31,7 +31,8 @@ public record ThrottleSettings(
                 " needs a query that returns true or false.");
         JobErrors.require(
                 reconnectTimeout == null
-                        || (!reconnectTimeout.isNegative() && reconnectTimeout.compareTo(RunPolicy.MAX_TIMEOUT) <= 0),
+                        || (!reconnectTimeout.isNegative()
+                                && reconnectTimeout.compareTo(CommitAndFailureSettings.MAX_TIMEOUT) <= 0),
                 Setting.RECONNECT,
                 " must be from 0 seconds to a year.");
     }

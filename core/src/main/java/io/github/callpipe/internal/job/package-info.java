@@ -1,4 +1,4 @@
-/** The one job model, into which every front end puts what it was asked. */
+/** A job as plain data. Every front end builds the same model. */
 @NullMarked
 package io.github.callpipe.internal.job;
 

@@ -16,7 +16,7 @@ import io.github.callpipe.internal.job.InputRange;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.RerunMode;
 import io.github.callpipe.internal.journal.entry.CheckpointName;
-import io.github.callpipe.internal.journal.keys.MarkTable;
+import io.github.callpipe.internal.journal.keys.ProcessedMarkTable;
 import io.github.callpipe.internal.journal.local.LocalCheckpointRoot;
 import io.github.callpipe.internal.journal.marks.FileMarks;
 import io.github.callpipe.internal.journal.marks.KeyMarks;
@@ -180,11 +180,11 @@ public record CheckpointOpener(CheckpointRequest request) {
             throws SQLException {
         MultiFileSource folder = request.folder();
         if (!job().oncePer().isEmpty()) {
-            return new KeyMarks(job(), MarkTable.of(markTable.run(), connection(), name.text()), worker());
+            return new KeyMarks(job(), ProcessedMarkTable.of(markTable.run(), connection(), name.text()), worker());
         } else if (folder != null && name.isUserSupplied()) {
             return new FileMarks(
                     name,
-                    MarkTable.of(markTable.run(), connection(), name.text()),
+                    ProcessedMarkTable.of(markTable.run(), connection(), name.text()),
                     folder,
                     worker(),
                     job().policy().rerun() == RerunMode.RETRY_REJECTS);

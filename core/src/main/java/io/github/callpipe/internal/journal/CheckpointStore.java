@@ -7,7 +7,7 @@ import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.CheckpointName;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.plan.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -42,7 +42,7 @@ interface CheckpointStore extends AutoCloseable {
     /** Once this returns, no earlier run can commit another row. */
     default void takeOver() throws SQLException {}
 
-    EarlierRun read(Comparator<RowMark> order) throws SQLException;
+    EarlierRun read(Comparator<RowFingerprint> order) throws SQLException;
 
     /** Returns the state of the checkpoints that this checkpoint {@link CheckpointName#isContinuationOf}, by name. */
     default Map<String, EarlierRun> readContinuedRuns() throws SQLException {

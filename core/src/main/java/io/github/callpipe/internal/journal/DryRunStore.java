@@ -8,7 +8,7 @@ import io.github.callpipe.internal.journal.entry.CheckpointName;
 import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
 import io.github.callpipe.internal.journal.entry.JournalBacklog;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.tables.CallpipeTable;
 import io.github.callpipe.internal.journal.tables.CallpipeTables;
 import io.github.callpipe.internal.journal.tables.CheckpointTable;
@@ -20,7 +20,7 @@ import java.util.Comparator;
  */
 record DryRunStore(JobConnection connection, CallpipeTables tables, CheckpointName name) implements CheckpointStore {
     @Override
-    public EarlierRun read(Comparator<RowMark> order) throws SQLException {
+    public EarlierRun read(Comparator<RowFingerprint> order) throws SQLException {
         TrackedConnection link = connection.link();
         CallpipeTable checkpoints = name.isUserSupplied()
                 ? tables.find(CallpipeTable.CallpipeTableKind.CHECKPOINT)

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.journal;
 
 import io.github.callpipe.internal.engine.RunWorker;
+import io.github.callpipe.internal.job.CommitAndFailureSettings;
 import io.github.callpipe.internal.job.CommitInterval;
-import io.github.callpipe.internal.job.RunPolicy;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.io.Sink;
@@ -21,16 +21,17 @@ public sealed interface IdempotencyKeys {
         public PerRowKeys {
             JobErrors.require(!fields.isEmpty(), Setting.ONCE_PER, " needs a field.");
             JobErrors.require(
-                    !name.isBlank() && name.length() <= RunPolicy.MAX_NAME_LENGTH,
+                    !name.isBlank() && name.length() <= CommitAndFailureSettings.MAX_NAME_LENGTH,
                     Setting.ONCE_PER,
-                    " needs a name of 1 to " + RunPolicy.MAX_NAME_LENGTH + " characters.");
+                    " needs a name of 1 to " + CommitAndFailureSettings.MAX_NAME_LENGTH + " characters.");
         }
 
         @Override
-        public ProgressRecorder open(RunWorker runWorker, RunPolicy runPolicy, @Nullable Sink output)
+        public ProgressRecorder open(
+                RunWorker runWorker, CommitAndFailureSettings commitAndFailureSettings, @Nullable Sink output)
                 throws SQLException {
-            check(Setting.ONCE_PER, runPolicy);
-            return new LedgerProgress(runWorker, runPolicy, name, fields);
+            check(Setting.ONCE_PER, commitAndFailureSettings);
+            return new LedgerProgress(runWorker, commitAndFailureSettings, name, fields);
         }
     }
 
@@ -48,11 +49,12 @@ public sealed interface IdempotencyKeys {
         }
 
         @Override
-        public ProgressRecorder open(RunWorker runWorker, RunPolicy runPolicy, @Nullable Sink output)
+        public ProgressRecorder open(
+                RunWorker runWorker, CommitAndFailureSettings commitAndFailureSettings, @Nullable Sink output)
                 throws SQLException {
-            check(Setting.IDEMPOTENCY_KEY, runPolicy);
+            check(Setting.IDEMPOTENCY_KEY, commitAndFailureSettings);
             JobErrors.require(
-                    runPolicy.commit().equals(CommitInterval.END),
+                    commitAndFailureSettings.commit().equals(CommitInterval.END),
                     Setting.IDEMPOTENCY_KEY,
                     " needs the whole run to be one transaction.",
                     Setting.COMMIT.set("make the run one transaction", "end"));
@@ -64,11 +66,14 @@ public sealed interface IdempotencyKeys {
         }
     }
 
-    ProgressRecorder open(RunWorker runWorker, RunPolicy runPolicy, @Nullable Sink output) throws SQLException;
+    ProgressRecorder open(RunWorker runWorker, CommitAndFailureSettings commitAndFailureSettings, @Nullable Sink output)
+            throws SQLException;
 
-    private static void check(Setting setting, RunPolicy runPolicy) {
+    private static void check(Setting setting, CommitAndFailureSettings commitAndFailureSettings) {
         JobErrors.require(
-                !runPolicy.dryRun() && runPolicy.checkpoint() == null && runPolicy.parallel() == 1,
+                !commitAndFailureSettings.dryRun()
+                        && commitAndFailureSettings.checkpoint() == null
+                        && commitAndFailureSettings.parallel() == 1,
                 setting,
                 " cannot be used with any of ",
                 Setting.DRY_RUN,

@@ -8,7 +8,7 @@ import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
 import io.github.callpipe.internal.journal.entry.JournalBacklog;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.tables.CallpipeTable;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.spool.RowDigest;
@@ -120,7 +120,7 @@ record JournalTable(String table, long journalId) {
                 row -> new EntryRange(row.getLong(1), row.getLong(2), row.getLong(3)));
     }
 
-    JournalBacklog readBacklog(TrackedConnection link, List<EntryRange> spans, Comparator<RowMark> order)
+    JournalBacklog readBacklog(TrackedConnection link, List<EntryRange> spans, Comparator<RowFingerprint> order)
             throws SQLException {
         return JournalBacklog.read(
                 spans.stream()
@@ -241,7 +241,7 @@ record JournalTable(String table, long journalId) {
     }
 
     EarlierRun readEarlierRun(
-            TrackedConnection link, CheckpointEntry entry, List<EntryRange> spans, Comparator<RowMark> order)
+            TrackedConnection link, CheckpointEntry entry, List<EntryRange> spans, Comparator<RowFingerprint> order)
             throws SQLException {
         return new EarlierRun(
                 entry,

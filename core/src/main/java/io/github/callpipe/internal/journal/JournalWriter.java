@@ -11,7 +11,7 @@ import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.journal.entry.JournalBacklog;
 import io.github.callpipe.internal.journal.entry.JournalEntry;
 import io.github.callpipe.internal.journal.entry.JournalFormat;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.plan.step.RowProgram;
@@ -237,7 +237,7 @@ final class JournalWriter implements CommitParticipant {
         LongFunction<WorkRow> rows = WorkRow.indexByNumber(inFlightRows);
         List<JournalTable.EntryRange> spans =
                 List.of(new JournalTable.EntryRange(id, inFlightFirstEntry, inFlightFirstEntry | SPAN));
-        try (JournalBacklog entries = table.readBacklog(link, spans, RowMark.BY_NUMBER)) {
+        try (JournalBacklog entries = table.readBacklog(link, spans, RowFingerprint.BY_NUMBER)) {
             while (entries.peek() != null) {
                 JournalEntry entry = entries.take();
                 WorkRow row = rows.apply(entry.mark().number());

@@ -11,7 +11,7 @@ import io.github.callpipe.internal.engine.RunAbortedException;
 import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
-import io.github.callpipe.internal.job.RunPolicy;
+import io.github.callpipe.internal.job.CommitAndFailureSettings;
 import io.github.callpipe.internal.journal.keys.KeyFilter;
 import io.github.callpipe.internal.journal.keys.LedgerTable;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
@@ -31,17 +31,19 @@ import org.jspecify.annotations.Nullable;
 final class LedgerProgress implements ProgressRecorder, CommitParticipant {
     private final LedgerTable ledgerTable;
     private final List<String> fields;
-    private final RunPolicy runPolicy;
+    private final CommitAndFailureSettings commitAndFailureSettings;
     private final RunWorker runWorker;
     private @Nullable KeyFilter filter;
 
     /** Holds the keys of the rejects that are being committed. */
     private List<String> rejectedKeys = List.of();
 
-    LedgerProgress(RunWorker runWorker, RunPolicy runPolicy, String name, List<String> fields) throws SQLException {
+    LedgerProgress(
+            RunWorker runWorker, CommitAndFailureSettings commitAndFailureSettings, String name, List<String> fields)
+            throws SQLException {
         this.ledgerTable = LedgerTable.open(runWorker, name);
         this.fields = fields;
-        this.runPolicy = runPolicy;
+        this.commitAndFailureSettings = commitAndFailureSettings;
         this.runWorker = runWorker;
     }
 
@@ -56,7 +58,7 @@ final class LedgerProgress implements ProgressRecorder, CommitParticipant {
             types.values().removeIf(type -> type.kind().isNumber() && type.kind() != Type.Kind.INTEGER);
             RowKeyEncoder keys =
                     new RowKeyEncoder(ledgerTable, fields, new PlannedInput(input.fields(), types, input.spelling()));
-            filter = new KeyFilter(ledgerTable, keys, true, runPolicy, runWorker);
+            filter = new KeyFilter(ledgerTable, keys, true, commitAndFailureSettings, runWorker);
             queue.setFilter(filter);
         }
         return true;

@@ -16,7 +16,7 @@ import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.CheckpointName;
 import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.entry.SeriesState;
 import io.github.callpipe.internal.journal.local.LocalCheckpointFolder;
 import io.github.callpipe.internal.journal.local.LocalCheckpointRoot;
@@ -84,7 +84,7 @@ final class LocalCheckpointStore implements CheckpointStore {
     }
 
     @Override
-    public EarlierRun read(Comparator<RowMark> order) throws SQLException {
+    public EarlierRun read(Comparator<RowFingerprint> order) throws SQLException {
         try {
             CheckpointEntry entry = folder.readEntry();
             return entry == null ? EarlierRun.none() : LocalJournal.read(folder, entry, order);
@@ -101,7 +101,7 @@ final class LocalCheckpointStore implements CheckpointStore {
                     records.names().stream().filter(name::isContinuationOf).toList()) {
                 CheckpointEntry entry = records.folder(other).readEntry();
                 if (entry != null) {
-                    found.put(other, LocalJournal.read(records.folder(other), entry, RowMark.BY_NUMBER));
+                    found.put(other, LocalJournal.read(records.folder(other), entry, RowFingerprint.BY_NUMBER));
                 }
             }
         } catch (IOException | UncheckedIOException e) {

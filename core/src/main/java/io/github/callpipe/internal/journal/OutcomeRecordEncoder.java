@@ -4,7 +4,7 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.journal.entry.JournalFormat;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.marks.ProgressMarks;
 import io.github.callpipe.internal.plan.result.OutputFields;
 import io.github.callpipe.internal.plan.row.WorkRow;
@@ -33,7 +33,7 @@ final class OutcomeRecordEncoder {
     }
 
     /** Returns a mark with everything that is needed to build the row's reject. */
-    RowMark markWithValues(WorkRow row) {
+    RowFingerprint markWithValues(WorkRow row) {
         return progressMarks.markOf(row, true);
     }
 

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.engine.RejectRowFormat;
+import io.github.callpipe.internal.engine.reject.RejectRowFormat;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.JournalFormat;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.tables.CallpipeTable;
 import io.github.callpipe.internal.journal.tables.CallpipeTables;
 import io.github.callpipe.internal.journal.tables.CheckpointTable;
@@ -121,7 +121,7 @@ final class PartTableMigration {
 
     private void migrateRowByPosition(Iterator<@Nullable Object[]> part) throws SQLException {
         @Nullable Object[] head = part.next();
-        RowMark mark = new RowMark(
+        RowFingerprint mark = new RowFingerprint(
                 number(head[0]),
                 0,
                 HexFormat.fromHexDigitsToLong(String.valueOf(head[1])),
@@ -157,7 +157,7 @@ final class PartTableMigration {
         }
         // In a checkpoint by key, only a reject records which file it came from.
         boolean isPlaced = !rejects.isEmpty() && rejects.get(0).length > width + ERROR_FILE;
-        RowMark mark = new RowMark(
+        RowFingerprint mark = new RowFingerprint(
                 number(head[0]),
                 rows.last() - rows.first(),
                 number(head[3]),

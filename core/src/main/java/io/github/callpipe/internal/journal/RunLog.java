@@ -7,7 +7,7 @@ import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.journal.tables.CallpipeTable;
 import io.github.callpipe.internal.journal.tables.CallpipeTables;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -24,7 +24,7 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
     private static final int MAX_ERROR_LENGTH = 2000;
 
     /** Logs the start of a run. The run that holds the checkpoint calls this outside any transaction. */
-    static RunLog begin(JobConnection connection, CallpipeTables tables, String checkpoint, Notes notes)
+    static RunLog begin(JobConnection connection, CallpipeTables tables, String checkpoint, NoteListener noteListener)
             throws SQLException {
         TrackedConnection link = connection.link();
         try {
@@ -52,7 +52,7 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
             if (link.connection().isClosed()) {
                 throw e;
             }
-            notes.accept("This run will not show in the checkpoint's status: table "
+            noteListener.accept("This run will not show in the checkpoint's status: table "
                     + CallpipeTable.CallpipeTableKind.RUN.tableName() + " cannot be made or written.");
             return none(connection);
         }

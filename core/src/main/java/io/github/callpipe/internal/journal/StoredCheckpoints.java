@@ -8,9 +8,9 @@ import io.github.callpipe.internal.journal.entry.CheckpointName;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
 import io.github.callpipe.internal.journal.entry.JournalBacklog;
 import io.github.callpipe.internal.journal.entry.JournalEntry;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.entry.SeriesState;
-import io.github.callpipe.internal.journal.keys.MarkTable;
+import io.github.callpipe.internal.journal.keys.ProcessedMarkTable;
 import io.github.callpipe.internal.journal.marks.KeyMarks;
 import io.github.callpipe.internal.journal.tables.CallpipeTable;
 import io.github.callpipe.internal.journal.tables.CallpipeTables;
@@ -77,8 +77,8 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
                 name);
     }
 
-    private MarkTable marks(String name) throws SQLException {
-        return MarkTable.of(
+    private ProcessedMarkTable marks(String name) throws SQLException {
+        return ProcessedMarkTable.of(
                 tables().findOrCreate(CallpipeTable.CallpipeTableKind.MARK, Setting.CHECKPOINT), connection, name);
     }
 
@@ -158,7 +158,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         SeriesState seriesState = entry.series();
         try (EarlierRun run = journal == null
                 ? EarlierRun.none()
-                : journal.readEarlierRun(link, entry, journal.readEntryRanges(link), RowMark.BY_NUMBER)) {
+                : journal.readEarlierRun(link, entry, journal.readEntryRanges(link), RowFingerprint.BY_NUMBER)) {
             JournalBacklog journalBacklog = run.backlog();
             journalBacklog.skip(
                     mark -> mark.number() <= (seriesState == null ? entry.lastRow() : seriesState.lastWrittenRow()));
@@ -218,7 +218,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     public void forgetBefore(String name, Instant time) {
         change(name, table -> {
             requireSeries(table);
-            MarkTable marks = marks(name);
+            ProcessedMarkTable marks = marks(name);
             return () -> marks.deleteBefore(connection.link(), time.toEpochMilli());
         });
     }
@@ -252,7 +252,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
                     JournalTable.of(journal, name).deleteAll(connection.link());
                 }
                 if (marks != null) {
-                    MarkTable.of(marks, connection, name).deleteBefore(connection.link(), Long.MAX_VALUE);
+                    ProcessedMarkTable.of(marks, connection, name).deleteBefore(connection.link(), Long.MAX_VALUE);
                 }
             };
         });

@@ -15,7 +15,7 @@ import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.CheckpointName;
 import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.entry.SeriesState;
 import io.github.callpipe.internal.journal.marks.ProgressMarks;
 import io.github.callpipe.internal.journal.tables.CallpipeTable;
@@ -81,7 +81,7 @@ final class TableCheckpointStore implements CheckpointStore {
     }
 
     @Override
-    public EarlierRun read(Comparator<RowMark> order) throws SQLException {
+    public EarlierRun read(Comparator<RowFingerprint> order) throws SQLException {
         CheckpointEntry entry = table.lockAndRead();
         if (entry == null) {
             return EarlierRun.none();
@@ -99,7 +99,9 @@ final class TableCheckpointStore implements CheckpointStore {
                     name.isContinuationOf(other) ? table.withName(other).readWithoutLock() : null;
             if (entry != null) {
                 JournalTable ofOther = JournalTable.of(journalTable, other);
-                found.put(other, ofOther.readEarlierRun(link, entry, ofOther.readEntryRanges(link), RowMark.BY_NUMBER));
+                found.put(
+                        other,
+                        ofOther.readEarlierRun(link, entry, ofOther.readEntryRanges(link), RowFingerprint.BY_NUMBER));
             }
         }
         return found;

@@ -1,4 +1,4 @@
-/** Records of what is done, kept in the transaction of the work. */
+/** Checkpoints and their journal, which record what is done so that a run can resume. */
 @NullMarked
 package io.github.callpipe.internal.journal;
 

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.Remedy;
 import io.github.callpipe.Wording;
-import io.github.callpipe.internal.value.JsonText;
 import java.util.stream.Stream;
 
 /** Refers to settings by the names of the library's methods. */
@@ -49,7 +48,9 @@ public enum JavaWording implements Wording {
         return remedy.values().isEmpty() || remedy.setting().equals(Setting.INIT.key())
                 ? name(remedy.setting())
                 : remedy.values().stream()
-                        .map(value -> isNumber ? value : JsonText.of(value))
+                        .map(value -> isNumber
+                                ? value
+                                : "\"" + value.replace("\\", "\\\\").replace("\"", "\\\"") + "\"")
                         .collect(joining(", ", methodNamesFor(remedy.setting()) + "(", ")"));
     }
 }

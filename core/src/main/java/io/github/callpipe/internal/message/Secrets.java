@@ -4,6 +4,7 @@ import java.util.regex.Pattern;
 
 /** Masks or removes the passwords in URLs, wherever the URLs appear in a text. */
 public final class Secrets {
+    /** Finds the password in a URL such as {@code postgresql://app:secret@host/db}. */
     private static final Pattern PASSWORD_BEFORE_HOST = Pattern.compile(
             "(://[^\\s:/;?]*):(?!\\d+[/?][^\\s@]*=|\\d+;[^\\s@]*=(?!\\S*@[\\w.\\[\\]-]+[:/]))[^\\n]*@(?=[^\\s@]*(?:\\s|$))");
 
@@ -15,6 +16,7 @@ public final class Secrets {
             "(?i)((?:^|[?&;: ])[\\w.]*(?:password|pwd|secret|token)\\w*=)"
                     // After ? or &, only & ends a value. Elsewhere a semicolon does, if another option follows.
                     + "(?:'[^']*'|\\{(?:[^}]|}})*+}|(?<=[?&][\\w.]{1,60}=)[^&\\s]*|(?:[^&;\\s]|;(?![\\w. ]+=|\\s|$))*+)");
+    /** Finds the password in a URL such as {@code jdbc:oracle:thin:app/secret@host}. */
     private static final Pattern PASSWORD_AFTER_SLASH = Pattern.compile("(jdbc:\\w+:\\w+:[^\\s/:@]+)/(?!@/)\\S+@");
 
     private Secrets() {}

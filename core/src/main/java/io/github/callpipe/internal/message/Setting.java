@@ -3,7 +3,10 @@ package io.github.callpipe.internal.message;
 import io.github.callpipe.Remedy;
 import java.util.List;
 
-/** The settings that messages refer to. */
+/**
+ * The settings that the core's messages refer to, each with the library method that sets it. The command line's flag is
+ * the constant of the same name in {@code JobKey}.
+ */
 public enum Setting implements MessageText.SettingReference {
     ALLOW_DUPLICATES("allowsDuplicates"),
     ARG("arg"),

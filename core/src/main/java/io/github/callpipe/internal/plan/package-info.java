@@ -1,4 +1,4 @@
-/** Puts the steps, conditions, hooks and output table of a job together, as all that is done to a row. */
+/** Combines a job's steps, conditions, hooks and output table into the program that runs for each row. */
 @NullMarked
 package io.github.callpipe.internal.plan;
 

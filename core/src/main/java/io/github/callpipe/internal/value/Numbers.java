@@ -21,10 +21,6 @@ public final class Numbers {
     private static final int LONG_DIGITS = 18;
     private static final int PLAIN_EXPONENT = 21;
 
-    private static final Pattern DECIMAL_COMMA = Pattern.compile("[(+\\-\u2212\\p{Sc}\\h]*"
-            + "(?:\\d{1,3}(?:[.'\u2019\\h]\\d{3})+,\\d+|[1-9]\\d{0,2}(?:\\.\\d{3}){2,}|\\d+,(?:\\d{1,2}|\\d{4,})|(?:0|\\d{4,}),\\d+)"
-            + "(?:[eE][+-]?\\d+)?[)\\-\\p{Sc}\\h]*");
-
     private static final Pattern POINT_OR_THOUSANDS = Pattern.compile("\\D*[1-9]\\d{0,2}\\.\\d{3}\\D*");
 
     private Numbers() {}
@@ -203,13 +199,6 @@ public final class Numbers {
 
     private static BadValueException outOfRange(Number number, Type type) {
         return BadValueException.outOfRange(number, "is out of range for " + type.name());
-    }
-
-    /** Returns whether the text is a number that makes sense only in a locale with decimal commas. */
-    public static boolean showsDecimalComma(String text) {
-        return text.length() < 2000
-                && (text.indexOf(',') > 0 || text.indexOf('.') != text.lastIndexOf('.'))
-                && DECIMAL_COMMA.matcher(text).matches();
     }
 
     /** Returns whether the text is like 1.200, which means a thousand times as much in a locale with decimal commas. */

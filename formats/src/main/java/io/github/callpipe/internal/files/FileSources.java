@@ -17,7 +17,7 @@ import io.github.callpipe.internal.formats.xlsx.XlsxSource;
 import io.github.callpipe.internal.input.FileBackedSource;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.InputStream;
@@ -36,19 +36,19 @@ public final class FileSources {
 
     private FileSources() {}
 
-    public static FileBackedSource file(Path path, ReadOptions readOptions, Notes notes) {
-        return file(InputFile.whole(path), readOptions, notes);
+    public static FileBackedSource file(Path path, ReadOptions readOptions, NoteListener noteListener) {
+        return file(InputFile.whole(path), readOptions, noteListener);
     }
 
-    public static FileBackedSource file(InputFile file, ReadOptions readOptions, Notes notes) {
+    public static FileBackedSource file(InputFile file, ReadOptions readOptions, NoteListener noteListener) {
         if (file.path() != null && !Files.exists(file.path())) {
             throw JobErrors.refused(
                     "Cannot read " + file.path() + ": there is no such file. Check the path; a relative one starts at "
                             + Path.of("").toAbsolutePath() + ".");
         }
         return withReopenSupport(
-                openOrRefuse(file.name(), () -> open(file, readOptions, notes)),
-                () -> file(file, readOptions, Notes.NONE));
+                openOrRefuse(file.name(), () -> open(file, readOptions, noteListener)),
+                () -> file(file, readOptions, NoteListener.NONE));
     }
 
     /**
@@ -56,7 +56,8 @@ public final class FileSources {
      *
      * @param name the name of the input in messages
      */
-    public static FileBackedSource bytes(byte[] bytes, String name, ReadOptions readOptions, Notes notes) {
+    public static FileBackedSource bytes(
+            byte[] bytes, String name, ReadOptions readOptions, NoteListener noteListener) {
         return withReopenSupport(
                 openOrRefuse(
                         name,
@@ -64,14 +65,14 @@ public final class FileSources {
                                 TextInput.of(bytes, readOptions.encoding()),
                                 textFormat(readOptions.format()),
                                 readOptions,
-                                notes)),
-                () -> bytes(bytes, name, readOptions, Notes.NONE));
+                                noteListener)),
+                () -> bytes(bytes, name, readOptions, NoteListener.NONE));
     }
 
-    public static FileBackedSource stream(InputStream in, ReadOptions readOptions, Notes notes) {
+    public static FileBackedSource stream(InputStream in, ReadOptions readOptions, NoteListener noteListener) {
         return openOrRefuse("standard input", () -> {
             FileFormat fileFormat = textFormat(readOptions.format());
-            return text(TextInput.of(in, readOptions.encoding()), fileFormat, readOptions, notes);
+            return text(TextInput.of(in, readOptions.encoding()), fileFormat, readOptions, noteListener);
         });
     }
 
@@ -94,12 +95,13 @@ public final class FileSources {
         };
     }
 
-    private static FileBackedSource open(InputFile file, ReadOptions readOptions, Notes notes) throws IOException {
+    private static FileBackedSource open(InputFile file, ReadOptions readOptions, NoteListener noteListener)
+            throws IOException {
         FileFormat named = FileFormat.fromFileName(file.contentName());
         FileFormat fileFormat = requireNonNullElse(readOptions.format(), requireNonNullElse(named, FileFormat.CSV));
         FileBackedSource rejects =
                 named == null || named == fileFormat || !file.isRegular() ? null : openIfRejectsFile(file, named);
-        return rejects != null ? rejects : open(file, fileFormat, readOptions, notes);
+        return rejects != null ? rejects : open(file, fileFormat, readOptions, noteListener);
     }
 
     /**
@@ -109,7 +111,7 @@ public final class FileSources {
     private static @Nullable FileBackedSource openIfRejectsFile(InputFile file, FileFormat named) throws IOException {
         FileBackedSource source;
         try {
-            source = open(file, named, ReadOptions.of(named), Notes.NONE);
+            source = open(file, named, ReadOptions.of(named), NoteListener.NONE);
         } catch (IOException | CallpipeException e) {
             return null;
         }
@@ -120,14 +122,18 @@ public final class FileSources {
         return null;
     }
 
-    private static FileBackedSource open(InputFile file, FileFormat fileFormat, ReadOptions readOptions, Notes notes)
+    private static FileBackedSource open(
+            InputFile file, FileFormat fileFormat, ReadOptions readOptions, NoteListener noteListener)
             throws IOException {
         if (fileFormat.isText() || !file.isRegular()) {
             FileFormat ofText = textFormat(fileFormat);
-            return text(TextInput.of(file, readOptions.encoding()), ofText, readOptions, notes);
+            return text(TextInput.of(file, readOptions.encoding()), ofText, readOptions, noteListener);
         }
-        return file.openByPath(path ->
-                fileFormat == FileFormat.XLSX ? XlsxSource.open(path, readOptions, notes) : new ParquetSource(path));
+        return file.openByPath(path -> switch (fileFormat) {
+            case XLSX -> XlsxSource.open(path, readOptions, noteListener);
+            case PARQUET -> new ParquetSource(path);
+            case CSV, TSV, JSON, JSONL -> throw new IllegalArgumentException(fileFormat + " is text");
+        });
     }
 
     /**
@@ -152,13 +158,14 @@ public final class FileSources {
         return requireNonNullElse(fileFormat, FileFormat.CSV);
     }
 
-    private static FileBackedSource text(TextInput text, FileFormat fileFormat, ReadOptions readOptions, Notes notes)
+    private static FileBackedSource text(
+            TextInput text, FileFormat fileFormat, ReadOptions readOptions, NoteListener noteListener)
             throws IOException {
         try {
             return switch (fileFormat) {
                 case JSON -> JsonSource.of(text, JsonArrayReader::new);
                 case JSONL -> JsonSource.of(text, JsonLinesReader::new);
-                default -> new CsvSource(text, readOptions, notes);
+                default -> new CsvSource(text, readOptions, noteListener);
             };
         } catch (IOException | RuntimeException e) {
             text.close();

@@ -9,10 +9,10 @@ import io.github.callpipe.internal.formats.table.TableLayout;
 import io.github.callpipe.internal.formats.table.TableLine;
 import io.github.callpipe.internal.formats.table.TableLineReader;
 import io.github.callpipe.internal.formats.table.TableRowReader;
+import io.github.callpipe.internal.input.DecimalCommaScanner;
 import io.github.callpipe.internal.input.FileBackedSource;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Words;
-import io.github.callpipe.internal.value.Numbers;
 import io.github.callpipe.io.InputRow;
 import java.io.IOException;
 import java.io.StringReader;
@@ -54,7 +54,7 @@ public final class CsvSource implements FileBackedSource {
     private final CsvLineReader lines;
     private final TableRowReader rows;
 
-    public CsvSource(TextInput text, ReadOptions readOptions, Notes notes) throws IOException {
+    public CsvSource(TextInput text, ReadOptions readOptions, NoteListener noteListener) throws IOException {
         this.text = text;
         text.lengthenHead();
         Matcher rejects = REJECTS_HEADER_END.matcher(firstRecord(text.head()));
@@ -84,7 +84,7 @@ public final class CsvSource implements FileBackedSource {
         HeaderPlausibilityCheck.check(dialectGuess.header(), dialectGuess.sample(), layout);
         boolean spaced = hasSpaceAfterDelimiters(dialectGuess);
         if (spaced) {
-            notes.accept("A space follows each delimiter, in the header too, and is taken to be part of it.");
+            noteListener.accept("A space follows each delimiter, in the header too, and is taken to be part of it.");
         }
         this.lines = lines(text, dialectGuess.dialect(), spaced, hasSep);
         TableLineReader.TableLineReopener again =
@@ -98,7 +98,7 @@ public final class CsvSource implements FileBackedSource {
                 tableHeader,
                 layout,
                 tableLine -> CsvLineReader.toCsvText(tableLine, dialectGuess.dialect()),
-                notes);
+                noteListener);
     }
 
     /**
@@ -212,7 +212,7 @@ public final class CsvSource implements FileBackedSource {
                 && dialectGuess.sample().stream()
                         .anyMatch(tableLine -> column < tableLine.cells().length
                                 && tableLine.cells()[column] instanceof String cell
-                                && Numbers.showsDecimalComma(cell));
+                                && DecimalCommaScanner.showsDecimalComma(cell));
     }
 
     @Override

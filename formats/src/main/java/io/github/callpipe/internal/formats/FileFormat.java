@@ -16,7 +16,10 @@ public enum FileFormat {
 
     /** Returns whether this is a text format, whose files can be appended to. */
     public boolean isText() {
-        return this != XLSX && this != PARQUET;
+        return switch (this) {
+            case CSV, TSV, JSON, JSONL -> true;
+            case XLSX, PARQUET -> false;
+        };
     }
 
     public String lowerCaseName() {

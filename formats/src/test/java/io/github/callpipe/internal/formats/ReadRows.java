@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.files.FileSources;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.value.ValueText;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
@@ -18,8 +18,8 @@ final class ReadRows {
     private ReadRows() {}
 
     /** The fields, then each row; a failing one as its reason and text. */
-    static List<String> of(Path file, ReadOptions readOptions, Notes notes) throws IOException {
-        try (Source source = FileSources.file(file, readOptions, notes)) {
+    static List<String> of(Path file, ReadOptions readOptions, NoteListener noteListener) throws IOException {
+        try (Source source = FileSources.file(file, readOptions, noteListener)) {
             List<String> rows = new ArrayList<>(List.of(String.join("|", Field.names(source.fields()))));
             for (InputRow row = source.next(); row != null; row = source.next()) {
                 rows.add(

@@ -178,7 +178,7 @@ class XlsxReadingTest {
     }
 
     @Test
-    void aChartIsPassedOverOrNamed() throws IOException {
+    void aChartIsSkippedOrNamed() throws IOException {
         parts.put(
                 "xl/workbook.xml",
                 workbook(

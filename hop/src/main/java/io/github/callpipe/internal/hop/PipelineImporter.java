@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.message.JobErrors;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Words;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -43,7 +43,7 @@ public final class PipelineImporter {
             UnaryOperator<String> escape,
             Predicate<String> isReserved,
             boolean withPasswords,
-            Notes notes) {}
+            NoteListener notes) {}
 
     private final PipelineElement root;
     private final PipelineImportOptions pipelineImportOptions;

@@ -1,4 +1,4 @@
-/** Pipelines of Apache Hop and Kettle, as the jobs that they amount to. */
+/** Imports the pipelines of Apache Hop and Kettle as jobs. */
 @NullMarked
 package io.github.callpipe.internal.hop;
 

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.jobfile;
 import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.internal.jobfile.settings.JobSettings;
 import io.github.callpipe.internal.message.JobErrors;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * Finds the jars of additional JDBC drivers: the jars named in the settings, and the jars in drivers/ under the working
  * folder and the installation folder.
  */
-record DriverJars(Notes notes) {
+record DriverJars(NoteListener notes) {
     private static final String FOLDER = "drivers";
     private static final Set<PosixFilePermission> OTHERS_WRITE =
             Set.of(PosixFilePermission.GROUP_WRITE, PosixFilePermission.OTHERS_WRITE);

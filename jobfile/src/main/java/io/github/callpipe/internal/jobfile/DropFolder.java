@@ -12,7 +12,7 @@ import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.internal.jobfile.settings.JobSettings;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -43,7 +43,7 @@ final class DropFolder implements Source.FolderOwner {
     private static final String REASON_FILE_SUFFIX = ".reason.txt";
 
     private final JobSettings settings;
-    private final Notes notes;
+    private final NoteListener noteListener;
     private final boolean waitsForUploads;
     private @Nullable Map<String, Path> files;
     private final Map<String, DropFileSnapshot> arrived = new HashMap<>();
@@ -56,9 +56,9 @@ final class DropFolder implements Source.FolderOwner {
      *
      * @param waitsForUploads whether to wait for files that are still arriving; false if no row will run
      */
-    DropFolder(JobSettings settings, Notes notes, boolean waitsForUploads) {
+    DropFolder(JobSettings settings, NoteListener noteListener, boolean waitsForUploads) {
         this.settings = settings;
-        this.notes = notes;
+        this.noteListener = noteListener;
         this.waitsForUploads = waitsForUploads;
     }
 
@@ -124,7 +124,7 @@ final class DropFolder implements Source.FolderOwner {
             DropFileSnapshot file = DropFileSnapshot.of(path);
             Duration minAge = requireNonNullElse(settings.seconds(JobKey.MIN_AGE), Duration.ZERO);
             if (file != null && file.age().compareTo(minAge) < 0) {
-                notes.add(
+                noteListener.add(
                         MessageText.of(name + " is younger than ", JobKey.MIN_AGE, ", and is left for the next run."));
                 return false;
             }
@@ -143,14 +143,14 @@ final class DropFolder implements Source.FolderOwner {
                 || !found.lacksLineEnd(FileInput.readOptions(settings, name).format())) {
             return found;
         }
-        notes.accept(
+        noteListener.accept(
                 name + " ends in the middle of a line, and may still be arriving. Waiting until it has not changed for "
                         + DropFileSnapshot.QUIET_PERIOD.toSeconds() + " seconds.");
         Instant limit = Instant.now().plus(LONGEST_WAIT);
         DropFileSnapshot file = found;
         while (file != null && !file.staysUnchangedFor(DropFileSnapshot.QUIET_PERIOD)) {
             if (Instant.now().isAfter(limit)) {
-                notes.accept(name + STILL_CHANGING);
+                noteListener.accept(name + STILL_CHANGING);
                 return null;
             }
             file = DropFileSnapshot.of(file.path());
@@ -242,12 +242,12 @@ final class DropFolder implements Source.FolderOwner {
                     file.isPlainText(FileInput.readOptions(settings, name).format())
                             ? Duration.ZERO
                             : QUIET_BEFORE_QUARANTINE)) {
-                notes.accept(name + STILL_CHANGING);
+                noteListener.accept(name + STILL_CHANGING);
                 return;
             }
             quarantinedCount++;
             if (settings.isOn(JobKey.DRY_RUN)) {
-                notes.add(MessageText.of(name + " would be quarantined. ", reason));
+                noteListener.add(MessageText.of(name + " would be quarantined. ", reason));
                 return;
             }
             Path place = findUnusedPath(JobKey.QUARANTINE, name);
@@ -256,7 +256,7 @@ final class DropFolder implements Source.FolderOwner {
                     place.resolveSibling(place.getFileName() + REASON_FILE_SUFFIX),
                     reason.in(FlagWording.FLAGS) + "\n");
             Files.move(file.path(), place);
-            notes.add(MessageText.of(name + " is moved to " + place + ". ", reason));
+            noteListener.add(MessageText.of(name + " is moved to " + place + ". ", reason));
         } catch (IOException e) {
             throw JobErrors.refused(
                     "Cannot move " + name + " to " + settings.text(JobKey.QUARANTINE) + ": " + Words.messageOf(e)

@@ -15,7 +15,7 @@ import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.internal.jobfile.settings.JobSettings;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.spool.RowDigest;
 import io.github.callpipe.io.Source;
 import java.nio.file.Files;
@@ -43,15 +43,15 @@ public final class FileInput {
         this.folder = folder;
     }
 
-    Source open(Notes notes) {
+    Source open(NoteListener noteListener) {
         InputFiles input = new InputFiles(settings);
         String nameField = settings.text(JobKey.FILE_FIELD);
         if (input.isSingleFile() && nameField == null) {
             Path path = JobSettings.toPath(settings.list(JobKey.IN).get(0));
             ReadOptions readOptions = readOptions(settings, path.toString());
             return InputFiles.isStandardInput(settings)
-                    ? FileSources.stream(host.in(), readOptions, notes)
-                    : FileSources.file(path, readOptions, notes);
+                    ? FileSources.stream(host.in(), readOptions, noteListener)
+                    : FileSources.file(path, readOptions, noteListener);
         }
         // Each file is opened more than once and produces the same notes each time, so repeats are dropped.
         Set<String> said = ConcurrentHashMap.newKeySet();
@@ -59,9 +59,9 @@ public final class FileInput {
         folder.files().forEach((name, path) -> {
             // The options are read outside the supplier, so that an error in the settings is not blamed on the file.
             ReadOptions readOptions = readOptions(settings, name);
-            Notes ofFile = note -> {
+            NoteListener ofFile = note -> {
                 if (said.add(name + note)) {
-                    notes.add(MessageText.of(name + ": ", note));
+                    noteListener.add(MessageText.of(name + ": ", note));
                 }
             };
             sources.put(
@@ -138,7 +138,7 @@ public final class FileInput {
     /** Attaches the automatic, unnamed checkpoint to a run that reads files. */
     void attachCheckpoint(Run run) {
         if (hasAutomaticCheckpoint(settings)) {
-            run.checkpointByInput(identity(settings), () -> open(Notes.NONE), stateFolder(host.environment()));
+            run.checkpointByInput(identity(settings), () -> open(NoteListener.NONE), stateFolder(host.environment()));
         }
     }
 

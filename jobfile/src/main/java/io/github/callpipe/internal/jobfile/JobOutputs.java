@@ -12,7 +12,7 @@ import io.github.callpipe.internal.formats.WriteOptions;
 import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.internal.jobfile.settings.JobSettings;
 import io.github.callpipe.internal.message.JobErrors;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
@@ -52,7 +52,7 @@ public final class JobOutputs {
     }
 
     /** Redirects a dry run's outputs away from files that already have content. */
-    static void redirectDryRunFiles(JobSettings settings, Notes notes) {
+    static void redirectDryRunFiles(JobSettings settings, NoteListener noteListener) {
         if (!settings.isOn(JobKey.DRY_RUN)) {
             return;
         }
@@ -62,9 +62,10 @@ public final class JobOutputs {
             Path path = STANDARD_STREAM.equals(settings.text(key)) ? null : settings.path(key);
             if (path != null && !FileSinks.forDryRun(path).equals(path)) {
                 settings.add(key, FileSinks.forDryRun(path).toString());
-                notes.accept("A dry run leaves " + path + " as it is, and writes " + settings.text(key) + " instead.");
+                noteListener.accept(
+                        "A dry run leaves " + path + " as it is, and writes " + settings.text(key) + " instead.");
             } else if (key == JobKey.OUT && String.valueOf(path).contains("{")) {
-                notes.accept(
+                noteListener.accept(
                         "A dry run replaces no file. Where one has content, its rows go to NAME.dry-run.EXT beside it.");
             }
         }

@@ -11,7 +11,7 @@ import io.github.callpipe.internal.input.MapToRowConverter;
 import io.github.callpipe.internal.jobfile.settings.FlagWording;
 import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.internal.jobfile.settings.JobSettings;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -41,7 +41,7 @@ public final class JobRun {
         this.start = ZonedDateTime.now(host.zone());
         this.plan = plan(JobReader.PLACEHOLDER_FACTS);
         JobOutputs.checkFilesAreDistinct(plan.settings(), host);
-        JobOutputs.redirectDryRunFiles(plan.settings(), Notes.NONE);
+        JobOutputs.redirectDryRunFiles(plan.settings(), NoteListener.NONE);
         JobOutputs.checkFilesAreDistinct(plan.settings(), host);
     }
 

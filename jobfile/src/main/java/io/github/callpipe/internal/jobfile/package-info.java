@@ -1,4 +1,4 @@
-/** Settings, by flag or by job key, and the jobs, connections, sources and sinks made from them. */
+/** Builds jobs, connections, sources and sinks from flags and job files. */
 @NullMarked
 package io.github.callpipe.internal.jobfile;
 

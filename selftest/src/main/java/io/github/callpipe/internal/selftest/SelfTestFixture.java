@@ -33,7 +33,7 @@ public record SelfTestFixture(
         Map<String, String> createStatements,
         String dropTableSuffix,
         List<SampleCall> calls) {
-    private static final List<String> NAMES =
+    private static final List<String> FIXTURE_FILES =
             List.of("postgresql", "mariadb", "firebird", "hsqldb", "sqlserver", "oracle", "db2", "exasol");
 
     /**
@@ -49,7 +49,7 @@ public record SelfTestFixture(
      * @param product the database's product name as the driver reports it
      */
     public static SelfTestFixture of(String product) {
-        return NAMES.stream()
+        return FIXTURE_FILES.stream()
                 .map(name -> (Map<?, ?>) new Load(LoadSettings.builder()
                                 .setSchema(new FailsafeSchema())
                                 .build())

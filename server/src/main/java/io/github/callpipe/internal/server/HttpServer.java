@@ -36,7 +36,7 @@ public final class HttpServer implements AutoCloseable {
     private final ServerOptions options;
     private final JobHost jobHost;
     private final ServedCatalog servedCatalog;
-    private final AccessGuard accessGuard;
+    private final OriginAndTokenCheck originAndTokenCheck;
     private final ServerMetrics serverMetrics;
     private final BrowserUi workbench;
     private final Semaphore admissionPermits = new Semaphore(MAX_ADMITTED_REQUESTS);
@@ -64,7 +64,7 @@ public final class HttpServer implements AutoCloseable {
         this.options = options;
         this.jobHost = jobHost;
         this.servedCatalog = new ServedCatalog(options, jobHost);
-        this.accessGuard = new AccessGuard(options);
+        this.originAndTokenCheck = new OriginAndTokenCheck(options);
         this.serverMetrics = new ServerMetrics(servedCatalog);
         this.workbench = page.apply(servedCatalog);
         this.javalin = Javalin.create(this::configure);
@@ -93,12 +93,12 @@ public final class HttpServer implements AutoCloseable {
                     .header(
                             "Content-Security-Policy",
                             "default-src 'self'; frame-ancestors 'none'; form-action 'none'; base-uri 'none'");
-            accessGuard.checkOrigin(context);
+            originAndTokenCheck.checkOrigin(context);
         });
         CallRoutes callRoutes = new CallRoutes(servedCatalog, timer, jobHost, serverMetrics);
         // This route bypasses admission control, so that an overloaded server can still be monitored.
         routes.get("/metrics", context -> {
-            accessGuard.checkToken(context);
+            originAndTokenCheck.checkToken(context);
             serverMetrics.send(context);
         });
         routes.get("/health", withMetrics(withAdmissionControl(this::health)));
@@ -144,7 +144,7 @@ public final class HttpServer implements AutoCloseable {
     private Handler guarded(Handler handler) {
         Handler admitted = withAdmissionControl(handler);
         return withMetrics(context -> {
-            accessGuard.checkToken(context);
+            originAndTokenCheck.checkToken(context);
             admitted.handle(context);
         });
     }

@@ -6,7 +6,7 @@ import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.formats.InputFile;
 import io.github.callpipe.internal.formats.ReadOptions;
 import io.github.callpipe.internal.input.FileBackedSource;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.spool.RowDigest;
 import io.javalin.http.Context;
 import java.io.IOException;
@@ -83,11 +83,12 @@ public record RequestBody(byte[] inMemoryBytes, @Nullable Path file, long size, 
      *
      * @param name the name of the body in messages
      */
-    public FileBackedSource rows(ReadOptions readOptions, String name, Notes notes) {
+    public FileBackedSource rows(ReadOptions readOptions, String name, NoteListener noteListener) {
         if (file == null) {
-            return FileSources.bytes(inMemoryBytes, name, readOptions, notes);
+            return FileSources.bytes(inMemoryBytes, name, readOptions, noteListener);
         }
-        return FileSources.file(new InputFile(name, null, size, () -> Files.newInputStream(file)), readOptions, notes);
+        return FileSources.file(
+                new InputFile(name, null, size, () -> Files.newInputStream(file)), readOptions, noteListener);
     }
 
     @Override

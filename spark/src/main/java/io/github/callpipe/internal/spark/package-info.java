@@ -1,4 +1,4 @@
-/** What runs on the driver and in the tasks. */
+/** The code that runs on Spark's driver and in its tasks. */
 @NullMarked
 package io.github.callpipe.internal.spark;
 

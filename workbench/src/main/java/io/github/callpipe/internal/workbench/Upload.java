@@ -8,7 +8,7 @@ import io.github.callpipe.internal.jobfile.FileInput;
 import io.github.callpipe.internal.jobfile.settings.JobSettings;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import java.io.Closeable;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -77,8 +77,8 @@ record Upload(String name, RandomAccessFile content) implements Closeable {
         }
     }
 
-    FileBackedSource rows(JobSettings settings, Notes notes) {
-        return FileSources.file(file(), FileInput.readOptions(settings, name), notes);
+    FileBackedSource rows(JobSettings settings, NoteListener noteListener) {
+        return FileSources.file(file(), FileInput.readOptions(settings, name), noteListener);
     }
 
     CallpipeException unreadable(Exception cause) {

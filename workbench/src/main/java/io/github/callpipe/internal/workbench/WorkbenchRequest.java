@@ -10,7 +10,7 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.jobfile.JobPlanner;
 import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.internal.jobfile.settings.JobSettings;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.server.HttpProblem;
 import io.github.callpipe.internal.server.ServedCatalog;
 import io.github.callpipe.internal.server.SessionPool;
@@ -158,9 +158,9 @@ record WorkbenchRequest(
 
     /** Opens the input rows. Returns null if the steps run once, without a row. */
     @Nullable
-    Source openInput(Notes notes) {
+    Source openInput(NoteListener noteListener) {
         if (upload != null || !target.isJob() || values.isEmpty()) {
-            return upload == null ? null : upload.rows(plan.settings(), notes);
+            return upload == null ? null : upload.rows(plan.settings(), noteListener);
         }
         // Typed text is treated like a CSV cell, so it may be the text of a JSON value.
         List<Field> fields = values.entrySet().stream()
@@ -173,7 +173,7 @@ record WorkbenchRequest(
     /** Works like {@link #openInput}, but returns one row with no fields instead of null. */
     Source openInputOrEmptyRow() {
         return requireNonNullElseGet(
-                openInput(Notes.NONE),
+                openInput(NoteListener.NONE),
                 () -> Source.of(
                         List.of(), List.<@Nullable Object[]>of(new Object[0]).iterator(), 1));
     }

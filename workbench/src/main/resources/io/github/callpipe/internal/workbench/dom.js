@@ -16,7 +16,7 @@ export const input = (label, properties = {}) => element('input', {ariaLabel: la
 export const select = (label, options) =>
   element('select', {ariaLabel: label}, ...options.map(([value, text]) => element('option', {value}, text)));
 
-/** One that scrolls by itself, by keyboard too. */
+/** Returns a table that scrolls by itself, also by keyboard. */
 export function table(label, titles, rows) {
   const head = titles.map(title => (title instanceof Node ? title : element('th', {}, title)));
   return element(

@@ -4,7 +4,7 @@ import {$, element, input, say, table} from './dom.js';
 
 let described;
 
-/** Null to keep all fields as they come. */
+/** This is null while all fields are kept as they come. */
 let editors = null;
 
 function fieldEditor({name, type: own}) {

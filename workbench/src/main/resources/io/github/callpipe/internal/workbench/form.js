@@ -87,7 +87,10 @@ export async function checkValues(patience) {
   }
 }
 
-/** Shows why nothing was done, beside the value that is at fault if one is, and goes to the control that can mend it. */
+/**
+ * Shows why nothing was done, beside the faulty value if there is one, and moves the focus to the control that can fix
+ * it.
+ */
 export function showQuestion({message, control}, place = 'question', consequence = '') {
   clearQuestion();
   const holder = control?.closest('.value');

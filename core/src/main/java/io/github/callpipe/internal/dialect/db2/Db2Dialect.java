@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.db2;
 
 import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -40,13 +40,13 @@ public final class Db2Dialect extends JdbcDialect {
      * The casts select a function's overload. Procedures need no casts, because their overloads differ in the number of
      * parameters.
      */
-    static CallSql callSql(Invocation invocation) {
-        Routine routine = invocation.routine();
+    static CallSql callSql(CallShape callShape) {
+        Routine routine = callShape.routine();
         boolean casts = routine.kind() == Routine.Kind.FUNCTION && !routine.declared();
         CallSql call = CallSql.of(
                 IdentifierQuoting.quoteQualifiedName(routine.path()),
                 routine.parameters(),
-                invocation::uses,
+                callShape::uses,
                 p -> casts ? "CAST(? AS " + p.type().sql() + ")" : "?",
                 p -> "DEFAULT");
         return new CallSql(statement(call.sql(), routine.kind(), routine.returnsSet()), call.placeholders());
@@ -59,10 +59,10 @@ public final class Db2Dialect extends JdbcDialect {
     }
 
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) {
-        return invocation.routine().kind() == Routine.Kind.PROCEDURE
-                ? new JdbcCaller(link, invocation, new TemporalsAsTextValues(), callSql(invocation))
-                : new QueryCaller(link, invocation, new TemporalsAsTextValues(), callSql(invocation));
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) {
+        return callShape.routine().kind() == Routine.Kind.PROCEDURE
+                ? new JdbcCaller(link, callShape, new TemporalsAsTextValues(), callSql(callShape))
+                : new QueryCaller(link, callShape, new TemporalsAsTextValues(), callSql(callShape));
     }
 
     @Override

@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.dialect.exasol;
 
 import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -39,12 +39,12 @@ public final class ExasolDialect extends JdbcDialect {
     }
 
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) {
-        if (invocation.routine().parameters().stream()
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) {
+        if (callShape.routine().parameters().stream()
                 .anyMatch(parameter -> parameter.direction().gives())) {
             throw JobErrors.refused("Exasol has no OUT parameters.");
         }
-        return new ExasolCaller(link, invocation.routine());
+        return new ExasolCaller(link, callShape.routine());
     }
 
     @Override

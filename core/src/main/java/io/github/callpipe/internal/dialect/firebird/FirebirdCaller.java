@@ -10,8 +10,8 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
@@ -48,7 +48,7 @@ final class FirebirdCaller implements RoutineCaller {
     private static final int FIXED_BYTES_PER_VALUE = 24;
 
     private final TrackedConnection link;
-    private final Invocation invocation;
+    private final CallShape callShape;
     private final Routine routine;
     private final RoutineCaller single;
     private final FirebirdValues values = new FirebirdValues();
@@ -59,10 +59,10 @@ final class FirebirdCaller implements RoutineCaller {
 
     private @Nullable PreparedStatement block;
 
-    FirebirdCaller(TrackedConnection link, Invocation invocation, RoutineCaller single) {
+    FirebirdCaller(TrackedConnection link, CallShape callShape, RoutineCaller single) {
         this.link = link;
-        this.invocation = invocation;
-        this.routine = invocation.routine();
+        this.callShape = callShape;
+        this.routine = callShape.routine();
         this.single = single;
         this.outputTypes = Stream.concat(
                         Stream.ofNullable(routine.returns()),
@@ -74,7 +74,7 @@ final class FirebirdCaller implements RoutineCaller {
                         / Math.max(
                                 1,
                                 estimateMessageBytes(
-                                        invocation.sentParameters().stream().map(Parameter::type))));
+                                        callShape.sentParameters().stream().map(Parameter::type))));
     }
 
     /**
@@ -102,7 +102,7 @@ final class FirebirdCaller implements RoutineCaller {
 
     @Override
     public BatchSupport batching() {
-        String bound = invocation.hints().firstEvidence(RoutineHint.NEEDS_OWN_TRANSACTION);
+        String bound = callShape.hints().firstEvidence(RoutineHint.NEEDS_OWN_TRANSACTION);
         if (routine.returnsSet() || routine.declared() || bound != null) {
             return BatchSupport.impossible(
                     bound != null
@@ -174,12 +174,12 @@ final class FirebirdCaller implements RoutineCaller {
         block.setLong(2, TimeUnit.NANOSECONDS.toMillis(nanos));
         int index = 3;
         for (int call = 0; call < callsPerBlock; call++) {
-            for (int i = 0; i < invocation.sentParameters().size(); i++) {
+            for (int i = 0; i < callShape.sentParameters().size(); i++) {
                 values.bind(
                         block,
                         index++,
                         call < calls.size() ? calls.get(call)[i] : null,
-                        invocation.sentParameters().get(i).type());
+                        callShape.sentParameters().get(i).type());
             }
         }
         link.execute(block);
@@ -198,11 +198,11 @@ final class FirebirdCaller implements RoutineCaller {
     }
 
     private String buildBlockSql() {
-        List<Parameter> sent = invocation.sentParameters();
+        List<Parameter> sent = callShape.sentParameters();
         String call = CallSql.of(
                         IdentifierQuoting.quoteQualifiedName(routine.path()),
                         routine.inputs(),
-                        invocation::uses,
+                        callShape::uses,
                         p -> ":a" + sent.indexOf(p),
                         p -> requireNonNull(p.fallback()))
                 .sql();
@@ -243,7 +243,7 @@ final class FirebirdCaller implements RoutineCaller {
         int middle = (from + to) / 2;
         return to - from == 1
                 ? "BEGIN "
-                        + concatenate(invocation.sentParameters().size(), i -> "a" + i + " = p" + from + "_" + i + "; ")
+                        + concatenate(callShape.sentParameters().size(), i -> "a" + i + " = p" + from + "_" + i + "; ")
                         + "END "
                 : "BEGIN IF (turn < " + middle + ") THEN " + argumentSelectionSql(from, middle) + "ELSE "
                         + argumentSelectionSql(middle, to) + "END ";

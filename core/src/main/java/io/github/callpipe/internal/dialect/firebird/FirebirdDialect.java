@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -57,25 +57,25 @@ public final class FirebirdDialect extends JdbcDialect {
      * work half done.
      */
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) {
-        Routine routine = invocation.routine();
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) {
+        Routine routine = callShape.routine();
         if (routine.parameters().stream().anyMatch(parameter -> parameter.direction() == Direction.INOUT)) {
             throw JobErrors.refused("Firebird has no INOUT parameters.");
         }
         CallSql call = CallSql.of(
                 IdentifierQuoting.quoteQualifiedName(routine.path()),
                 routine.inputs(),
-                invocation::uses,
+                callShape::uses,
                 p -> "?",
                 p -> requireNonNull(p.fallback()));
         RoutineCaller single = new QueryCaller(
                 link,
-                invocation,
+                callShape,
                 new FirebirdValues(),
                 new CallSql(
                         FirebirdScripts.callStatement(call.sql(), routine.kind(), routine.returnsSet()),
                         call.placeholders()));
-        return new FirebirdCaller(link, invocation, single);
+        return new FirebirdCaller(link, callShape, single);
     }
 
     @Override

@@ -3,11 +3,11 @@ package io.github.callpipe.internal.dialect.hsqldb;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -19,7 +19,7 @@ import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
 import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.sql.IdentifierQuoting;
 import io.github.callpipe.internal.value.BadValueException;
@@ -48,11 +48,11 @@ public final class HsqldbDialect implements Dialect {
     }
 
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException {
-        Routine routine = invocation.routine();
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) throws SQLException {
+        Routine routine = callShape.routine();
         return routine.kind() == Routine.Kind.PROCEDURE
-                ? new JdbcCaller(link, invocation, new HsqldbValues(), CallSql.ofJdbcEscape(link, routine))
-                : new QueryCaller(link, invocation, new HsqldbValues(), functionCallSql(routine));
+                ? new JdbcCaller(link, callShape, new HsqldbValues(), CallSql.ofJdbcEscape(link, routine))
+                : new QueryCaller(link, callShape, new HsqldbValues(), functionCallSql(routine));
     }
 
     /**
@@ -142,11 +142,11 @@ public final class HsqldbDialect implements Dialect {
         }
 
         @Override
-        public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
-                throws SQLException {
+        public TrackedConnection.SqlRunnable setTimeZone(
+                TrackedConnection link, @Nullable String zone, NoteListener noteListener) throws SQLException {
             ZoneOffset offset = zone == null ? ZoneOffset.UTC : ConnectionSupport.parseZoneOffset(zone);
             if (zone == null && link.connection().getMetaData().getURL().matches("jdbc:hsqldb:(hsql|http).*")) {
-                notes.add(UNREADABLE_ZONE_NOTE);
+                noteListener.add(UNREADABLE_ZONE_NOTE);
             }
             if (offset == null && !ZoneId.getAvailableZoneIds().contains(zone)) {
                 throw ConnectionSupport.unknownZoneError(String.valueOf(zone), "");

@@ -6,7 +6,7 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.sql.IdentifierQuoting;
@@ -101,9 +101,9 @@ public record CallSql(String sql, List<Parameter> placeholders) {
     /**
      * Returns, for each placeholder, the index of its argument among the arguments sent, or -1 if it has no argument.
      */
-    public int[] argumentIndexes(Invocation invocation) {
+    public int[] argumentIndexes(CallShape callShape) {
         return placeholders.stream()
-                .mapToInt(invocation.sentParameters()::indexOf)
+                .mapToInt(callShape.sentParameters()::indexOf)
                 .toArray();
     }
 }

@@ -6,7 +6,7 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.CallableStatement;
@@ -29,13 +29,13 @@ public class JdbcCaller implements RoutineCaller {
     private final int[] argumentIndexes;
     private @Nullable CallableStatement prepared;
 
-    public JdbcCaller(TrackedConnection link, Invocation invocation, JdbcValues values, CallSql text) {
+    public JdbcCaller(TrackedConnection link, CallShape callShape, JdbcValues values, CallSql text) {
         this.link = link;
-        this.routine = invocation.routine();
+        this.routine = callShape.routine();
         this.values = values;
         this.resultSetReader = new JdbcResultReader(link, values);
         this.text = text;
-        this.argumentIndexes = text.argumentIndexes(invocation);
+        this.argumentIndexes = text.argumentIndexes(callShape);
     }
 
     @Override

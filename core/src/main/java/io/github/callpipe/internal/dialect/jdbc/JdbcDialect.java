@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -49,8 +49,8 @@ public class JdbcDialect implements Dialect {
     }
 
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException {
-        return new JdbcCaller(link, invocation, new JdbcValues(), CallSql.ofJdbcEscape(link, invocation.routine()));
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) throws SQLException {
+        return new JdbcCaller(link, callShape, new JdbcValues(), CallSql.ofJdbcEscape(link, callShape.routine()));
     }
 
     @Override

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.dialect.jdbc;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.dialect.PrivilegeSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.sql.IdentifierQuoting;
 import io.github.callpipe.internal.sql.LexicalRule;
@@ -14,7 +14,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads privileges from {@link DatabaseMetaData}, which omits privileges that are granted through a role. */
-public class JdbcPrivileges implements Privileges {
+public class JdbcPrivileges implements PrivilegeSupport {
     protected final TrackedConnection link;
     private final Set<LexicalRule> syntax;
 

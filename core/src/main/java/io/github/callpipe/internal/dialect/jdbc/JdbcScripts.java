@@ -6,7 +6,7 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.dialect.PrivilegeSupport;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.ServerNotices;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -262,7 +262,7 @@ public class JdbcScripts implements ScriptSupport {
     }
 
     @Override
-    public Privileges privileges() {
+    public PrivilegeSupport privileges() {
         return new JdbcPrivileges(link, syntax);
     }
 }

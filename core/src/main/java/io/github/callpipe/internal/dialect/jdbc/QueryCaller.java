@@ -3,7 +3,7 @@ package io.github.callpipe.internal.dialect.jdbc;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.PreparedStatement;
@@ -28,13 +28,13 @@ public final class QueryCaller implements RoutineCaller {
     private final int[] argumentIndexes;
     private @Nullable PreparedStatement prepared;
 
-    public QueryCaller(TrackedConnection link, Invocation invocation, JdbcValues values, CallSql text) {
+    public QueryCaller(TrackedConnection link, CallShape callShape, JdbcValues values, CallSql text) {
         this.link = link;
-        this.routine = invocation.routine();
+        this.routine = callShape.routine();
         this.values = values;
         this.resultSetReader = new JdbcResultReader(link, values);
         this.text = text;
-        this.argumentIndexes = text.argumentIndexes(invocation);
+        this.argumentIndexes = text.argumentIndexes(callShape);
     }
 
     @Override

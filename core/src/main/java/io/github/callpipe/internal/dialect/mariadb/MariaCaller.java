@@ -9,7 +9,7 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.RowCommits;
@@ -62,10 +62,10 @@ final class MariaCaller implements RoutineCaller {
     /** On MySQL, the next query may make this many calls. Zero means that a single call is made and timed first. */
     private long nextQueryCallLimit;
 
-    MariaCaller(TrackedConnection link, Invocation invocation, MariaServerInfo server) throws SQLException {
+    MariaCaller(TrackedConnection link, CallShape callShape, MariaServerInfo server) throws SQLException {
         this.driverEscapesValues = MariaServerInfo.usesClientSideEscaping(link);
         this.link = link;
-        this.callSql = new MariaCallSql(invocation.routine());
+        this.callSql = new MariaCallSql(callShape.routine());
         this.routine = callSql.flattenedRoutine;
         this.resultSets = MariaValues.resultSets(link);
         this.server = server;
@@ -80,14 +80,14 @@ final class MariaCaller implements RoutineCaller {
                                 + ", whose fields this user may not see. It needs SELECT on the table, or for a ROW the privilege to SHOW CREATE the routine.");
             }
         }
-        this.multiStatementBatch = server.isMySql() && !(server.hasJsonTable() && MariaSelectBatch.supports(invocation))
-                ? new MySqlMultiStatementBatch(link, invocation, server)
+        this.multiStatementBatch = server.isMySql() && !(server.hasJsonTable() && MariaSelectBatch.supports(callShape))
+                ? new MySqlMultiStatementBatch(link, callShape, server)
                 : null;
         this.batchSupport = multiStatementBatch != null
-                ? MySqlMultiStatementBatch.batching(link, invocation)
-                : batching(server, invocation);
-        this.loop = new MariaLoop(link, invocation, null);
-        this.committingLoop = new MariaCommittingLoop(link, invocation);
+                ? MySqlMultiStatementBatch.batching(link, callShape)
+                : batching(server, callShape);
+        this.loop = new MariaLoop(link, callShape, null);
+        this.committingLoop = new MariaCommittingLoop(link, callShape);
         this.select = new MariaSelectBatch(link, routine);
         this.jsonArguments = new MariaJsonArguments(routine);
 
@@ -142,14 +142,14 @@ final class MariaCaller implements RoutineCaller {
                 .toList();
     }
 
-    private static BatchSupport batching(MariaServerInfo server, Invocation invocation) {
+    private static BatchSupport batching(MariaServerInfo server, CallShape callShape) {
         if (server.isMySql()) {
             return BatchSupport.POSSIBLE;
         } else if (!server.batching().possible()) {
             return server.batching();
         }
         // The loop's variables need types with their full size, which only the catalog provides.
-        boolean declared = invocation.routine().outValues().stream()
+        boolean declared = callShape.routine().outValues().stream()
                 .map(Parameter::type)
                 .anyMatch(type -> type instanceof Type.Hidden
                         || (type.kind() == Kind.TEXT

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -47,10 +47,10 @@ final class MariaCommittingLoop {
      */
     private static final AtomicLong CALL_COUNTER = new AtomicLong();
 
-    MariaCommittingLoop(TrackedConnection link, Invocation invocation) {
+    MariaCommittingLoop(TrackedConnection link, CallShape callShape) {
         this.link = link;
-        this.call = new MariaCallSql(invocation.routine());
-        this.routineHints = invocation.hints();
+        this.call = new MariaCallSql(callShape.routine());
+        this.routineHints = callShape.hints();
         this.resultSets = MariaValues.resultSets(link);
     }
 

@@ -6,7 +6,7 @@ import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.mariadb.socket.MariaSockets;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.net.Socket;
@@ -88,8 +88,8 @@ final class MariaConnections implements ConnectionSupport {
     }
 
     @Override
-    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
-            throws SQLException {
+    public TrackedConnection.SqlRunnable setTimeZone(
+            TrackedConnection link, @Nullable String zone, NoteListener noteListener) throws SQLException {
         record Zones(String own, String global) {}
         Zones zones = link.cachedForJob(
                 Zones.class,

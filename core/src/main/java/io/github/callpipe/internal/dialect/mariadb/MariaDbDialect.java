@@ -2,10 +2,10 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -45,8 +45,8 @@ public final class MariaDbDialect implements Dialect {
     }
 
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException {
-        return new MariaCaller(link, invocation, MariaServerInfo.of(link));
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) throws SQLException {
+        return new MariaCaller(link, callShape, MariaServerInfo.of(link));
     }
 
     @Override

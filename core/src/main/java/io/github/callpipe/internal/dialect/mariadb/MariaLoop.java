@@ -8,8 +8,8 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
@@ -99,15 +99,15 @@ final class MariaLoop {
      *
      * @param perRowSql the SQL to run for each row, or null to call the routine
      */
-    MariaLoop(TrackedConnection link, Invocation invocation, @Nullable MariaPerRowSql perRowSql) {
-        this.call = new MariaCallSql(invocation.routine());
+    MariaLoop(TrackedConnection link, CallShape callShape, @Nullable MariaPerRowSql perRowSql) {
+        this.call = new MariaCallSql(callShape.routine());
         this.perRowSql = perRowSql;
         this.link = link;
         this.routine = call.flattenedRoutine;
         this.resultSets = MariaValues.resultSets(link);
-        this.select = MariaSelectBatch.supports(invocation) ? new MariaSelectBatch(link, routine) : null;
-        this.sendsRows = invocation.hints().has(RoutineHint.SENDS_RESULT_SETS);
-        this.routineHints = invocation.hints();
+        this.select = MariaSelectBatch.supports(callShape) ? new MariaSelectBatch(link, routine) : null;
+        this.sendsRows = callShape.hints().has(RoutineHint.SENDS_RESULT_SETS);
+        this.routineHints = callShape.hints();
     }
 
     void run(String calls, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {

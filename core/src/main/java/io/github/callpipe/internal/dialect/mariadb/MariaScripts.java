@@ -9,8 +9,8 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.dialect.CallShape;
+import io.github.callpipe.internal.dialect.PrivilegeSupport;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.ServerLoopSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -70,7 +70,7 @@ final class MariaScripts extends JdbcScripts {
         this.server = server;
         this.loop = new MariaLoop(
                 link,
-                new Invocation(SCRIPT_AS_ROUTINE, SCRIPT_AS_ROUTINE.parameters(), RoutineHints.NONE, List.of()),
+                new CallShape(SCRIPT_AS_ROUTINE, SCRIPT_AS_ROUTINE.parameters(), RoutineHints.NONE, List.of()),
                 new MariaLoop.MariaPerRowSql(
                         RUN_SCRIPT_SQL, Set.of(), report -> new Object[] {Long.valueOf(report.nextValueOrEmpty())}));
     }
@@ -169,7 +169,7 @@ final class MariaScripts extends JdbcScripts {
 
     @Override
     public ServerLoopSupport loops() {
-        return new MariaLoops(link, server, this);
+        return new MariaServerLoopSupport(link, server, this);
     }
 
     /** Only statements that return no rows can be batched. */
@@ -190,7 +190,7 @@ final class MariaScripts extends JdbcScripts {
     }
 
     @Override
-    public Privileges privileges() {
+    public PrivilegeSupport privileges() {
         return new JdbcPrivileges(link, syntax()) {
             @Override
             public boolean hasTablePrivilege(@Nullable String user, String privilege, String table)

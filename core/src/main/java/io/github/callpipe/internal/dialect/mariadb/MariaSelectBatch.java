@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
@@ -37,9 +37,9 @@ final class MariaSelectBatch {
         this.resultSets = MariaValues.resultSets(link);
     }
 
-    static boolean supports(Invocation invocation) {
-        return invocation.hints().has(RoutineHint.DETERMINISTIC)
-                && new MariaCallSql(invocation.routine()).isCallableInQuery();
+    static boolean supports(CallShape callShape) {
+        return callShape.hints().has(RoutineHint.DETERMINISTIC)
+                && new MariaCallSql(callShape.routine()).isCallableInQuery();
     }
 
     /**

@@ -158,12 +158,12 @@ final class MariaTransactions implements TransactionSupport {
 
     @Override
     public String commitReceipt(TrackedConnection link) throws SQLException {
-        return MariaCommitReceipts.takeReceipt(link);
+        return MariaLostCommitDetector.takeReceipt(link);
     }
 
     @Override
     public boolean hasCommit(TrackedConnection link, String receipt) throws SQLException {
-        return MariaCommitReceipts.holdsCommit(link, receipt);
+        return MariaLostCommitDetector.holdsCommit(link, receipt);
     }
 
     @Override

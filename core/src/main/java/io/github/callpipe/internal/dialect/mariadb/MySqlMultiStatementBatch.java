@@ -7,8 +7,8 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
@@ -46,19 +46,19 @@ final class MySqlMultiStatementBatch {
     /** This is null until the first batch. */
     private @Nullable Boolean schemaHasNonTransactionalTables;
 
-    MySqlMultiStatementBatch(TrackedConnection link, Invocation invocation, MariaServerInfo server) {
+    MySqlMultiStatementBatch(TrackedConnection link, CallShape callShape, MariaServerInfo server) {
         this.link = link;
-        this.call = new MariaCallSql(invocation.routine());
+        this.call = new MariaCallSql(callShape.routine());
         this.routine = call.flattenedRoutine;
-        this.routineHints = invocation.hints();
+        this.routineHints = callShape.hints();
         this.server = server;
         this.resultSets = MariaValues.resultSets(link);
         Stream.ofNullable(routine.returns()).forEach(outputTypes::add);
         routine.outValues().forEach(out -> outputTypes.add(out.type()));
     }
 
-    static BatchSupport batching(TrackedConnection link, Invocation invocation) throws SQLException {
-        if (invocation.hints().has(RoutineHint.SENDS_RESULT_SETS)) {
+    static BatchSupport batching(TrackedConnection link, CallShape callShape) throws SQLException {
+        if (callShape.hints().has(RoutineHint.SENDS_RESULT_SETS)) {
             return BatchSupport.impossible("on MySQL the rows of earlier calls would be lost with a failing one");
         }
         return String.valueOf(link.connection().getMetaData().getURL()).contains("allowMultiQueries=true")

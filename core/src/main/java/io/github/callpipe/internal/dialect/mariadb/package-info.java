@@ -1,4 +1,4 @@
-/** MariaDB. */
+/** The dialect of MariaDB and MySQL. */
 @NullMarked
 package io.github.callpipe.internal.dialect.mariadb;
 

@@ -7,7 +7,7 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCell;
@@ -34,13 +34,13 @@ final class OracleCallBuilder {
      * Arguments are passed by name, which allows parameters with a default to be omitted, and distinguishes most
      * overloads.
      */
-    static CallSql callSql(Invocation invocation) {
-        Routine routine = invocation.routine();
+    static CallSql callSql(CallShape callShape) {
+        Routine routine = callShape.routine();
         if (routine.returnsSet()) {
-            return call(invocation, parameter -> "?").surroundWith("SELECT * FROM TABLE(", ")");
+            return call(callShape, parameter -> "?").surroundWith("SELECT * FROM TABLE(", ")");
         }
         CallSql call = call(
-                invocation,
+                callShape,
                 parameter -> isOutBoolean(parameter)
                         ? "callpipe_b" + parameter.position()
                         : isBoolean(parameter.type()) ? "? = 1" : "?");
@@ -52,14 +52,14 @@ final class OracleCallBuilder {
         return wrapInBlock(call);
     }
 
-    private static CallSql call(Invocation invocation, Function<Parameter, String> argument) {
-        Routine routine = invocation.routine();
+    private static CallSql call(CallShape callShape, Function<Parameter, String> argument) {
+        Routine routine = callShape.routine();
         List<String> path = routine.path();
         return CallSql.of(
                 IdentifierQuoting.quoteQualifiedName(
                         path.get(0).equals(OracleSynonyms.PUBLIC) ? path.subList(1, path.size()) : path),
                 routine.parameters(),
-                invocation::uses,
+                callShape::uses,
                 parameter -> (routine.declared() ? "" : IdentifierQuoting.quoteName(parameter.name(), "\"") + " => ")
                         + argument.apply(parameter),
                 parameter -> "");

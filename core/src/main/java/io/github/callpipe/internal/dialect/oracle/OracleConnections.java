@@ -3,7 +3,7 @@ package io.github.callpipe.internal.dialect.oracle;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.sql.IdentifierQuoting;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
@@ -48,8 +48,8 @@ final class OracleConnections extends JdbcConnections {
      * only says how values are stored.
      */
     @Override
-    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
-            throws SQLException {
+    public TrackedConnection.SqlRunnable setTimeZone(
+            TrackedConnection link, @Nullable String zone, NoteListener noteListener) throws SQLException {
         String old = link.queryString("SELECT SESSIONTIMEZONE FROM DUAL");
         ZoneOffset offset = zone == null ? null : ConnectionSupport.parseZoneOffset(zone);
         alterSessionTimeZone(

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.oracle;
 
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -37,21 +37,18 @@ public final class OracleDialect extends JdbcDialect {
     }
 
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) {
-        if (invocation.routine().returnsSet()) {
-            return new QueryCaller(link, invocation, new OracleValues(link), OracleCallBuilder.callSql(invocation));
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) {
+        if (callShape.routine().returnsSet()) {
+            return new QueryCaller(link, callShape, new OracleValues(link), OracleCallBuilder.callSql(callShape));
         }
         return new JdbcCaller(
-                link,
-                invocation,
-                new OracleCallBuilder.OracleBlockValues(link),
-                OracleCallBuilder.callSql(invocation)) {
+                link, callShape, new OracleCallBuilder.OracleBlockValues(link), OracleCallBuilder.callSql(callShape)) {
             /** Implicit result sets appear only after getMoreResults, whatever the update count says. */
             @Override
             protected boolean execute(CallableStatement call, CallResultHandler callResultHandler) throws SQLException {
                 TrackedConnection.SqlSupplier<Boolean> running =
                         () -> super.execute(call, callResultHandler) || link.moreResults(call);
-                return invocation.hints().firstEvidence(RoutineHint.PRINTS, RoutineHint.OPAQUE) == null
+                return callShape.hints().firstEvidence(RoutineHint.PRINTS, RoutineHint.OPAQUE) == null
                         ? running.run()
                         : new OracleDbmsOutput(link).captureDuring(running, line -> callResultHandler.notice(0, line));
             }

@@ -10,7 +10,7 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
 import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
@@ -64,14 +64,14 @@ final class PgCallSql {
     private final boolean returnsValue;
     private final boolean allFieldsAreIntegers;
 
-    PgCallSql(Invocation invocation) {
-        routine = invocation.routine();
-        sentParameters = invocation.sentParameters();
-        hints = invocation.hints();
+    PgCallSql(CallShape callShape) {
+        routine = callShape.routine();
+        sentParameters = callShape.sentParameters();
+        hints = callShape.hints();
         outParameters =
                 routine.parameters().stream().filter(p -> p.direction().gives()).toList();
         returnsRows = routine.returnsSet() || routine.returnsOpenRows();
-        declaredColumns = routine.returnsOpenRows() ? invocation.columns() : List.of();
+        declaredColumns = routine.returnsOpenRows() ? callShape.columns() : List.of();
         returnsRowsAsJson = routine.returnsOpenRows() && declaredColumns.isEmpty();
         Type returns = routine.returns();
         if (returns == null) {

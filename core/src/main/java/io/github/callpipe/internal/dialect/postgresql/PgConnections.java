@@ -10,7 +10,7 @@ import io.github.callpipe.internal.dialect.postgresql.client.PgEnvironment;
 import io.github.callpipe.internal.dialect.postgresql.socket.PlainSockets;
 import io.github.callpipe.internal.dialect.postgresql.socket.TlsSockets;
 import io.github.callpipe.internal.message.ExceptionCauses;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.Driver;
@@ -88,14 +88,14 @@ final class PgConnections implements ConnectionSupport {
      * Both hide the server's own settings.
      */
     @Override
-    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes)
-            throws SQLException {
+    public TrackedConnection.SqlRunnable setTimeZone(
+            TrackedConnection link, @Nullable String zone, NoteListener noteListener) throws SQLException {
         String reported = PgFormatSettings.reportedSetting(link, "TimeZone");
         String old = reported != null ? reported : requireNonNull(link.queryString("SHOW TimeZone"));
         ServerDefaults servers = link.cachedForJob(ServerDefaults.class, () -> ServerDefaults.read(link));
         String wanted = zone == null ? servers.zone() : toPosixZone(zone);
         if (wanted == null) {
-            notes.add(ConnectionSupport.UNREADABLE_ZONE_NOTE);
+            noteListener.add(ConnectionSupport.UNREADABLE_ZONE_NOTE);
         }
         boolean differs = !normalizeUtcName(old).equals(normalizeUtcName(requireNonNullElse(wanted, "UTC")));
         try {

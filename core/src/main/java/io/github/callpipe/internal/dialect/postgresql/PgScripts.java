@@ -12,8 +12,8 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.dialect.CallShape;
+import io.github.callpipe.internal.dialect.PrivilegeSupport;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.ServerLoopSupport;
 import io.github.callpipe.internal.dialect.ServerNotices;
@@ -89,7 +89,7 @@ final class PgScripts extends JdbcScripts {
         this.cursors = new PgCursorReader(link, resultSetReader, batchSupport.possible());
         this.loop = new PgLoop(
                 link,
-                new PgCallSql(new Invocation(
+                new PgCallSql(new CallShape(
                         SCRIPT_AS_ROUTINE,
                         SCRIPT_AS_ROUTINE.parameters(),
                         RoutineHints.NONE.withCallpipeHint(RoutineHint.PRINTS, "any script may send notices"),
@@ -347,7 +347,7 @@ final class PgScripts extends JdbcScripts {
 
     @Override
     public ServerLoopSupport loops() {
-        return new PgLoops(link);
+        return new PgServerLoopSupport(link);
     }
 
     @Override
@@ -367,7 +367,7 @@ final class PgScripts extends JdbcScripts {
     }
 
     @Override
-    public Privileges privileges() {
+    public PrivilegeSupport privileges() {
         return new JdbcPrivileges(link, syntax()) {
             @Override
             public boolean hasTablePrivilege(@Nullable String user, String privilege, String table)

@@ -8,7 +8,7 @@ import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
-import io.github.callpipe.internal.dialect.postgresql.probe.PgCommitReceipts;
+import io.github.callpipe.internal.dialect.postgresql.probe.PgLostCommitDetector;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -150,12 +150,12 @@ final class PgTransactions implements TransactionSupport {
 
     @Override
     public @Nullable String commitReceipt(TrackedConnection link) throws SQLException {
-        return PgCommitReceipts.of(link).takeReceipt(link);
+        return PgLostCommitDetector.of(link).takeReceipt(link);
     }
 
     @Override
     public boolean hasCommit(TrackedConnection link, String receipt) throws SQLException {
-        return PgCommitReceipts.holdsCommit(link, receipt);
+        return PgLostCommitDetector.holdsCommit(link, receipt);
     }
 
     @Override

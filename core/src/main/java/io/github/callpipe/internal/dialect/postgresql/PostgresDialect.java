@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -42,8 +42,8 @@ public final class PostgresDialect implements Dialect {
     }
 
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException {
-        return new PgCaller(link, new PgCallSql(invocation));
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) throws SQLException {
+        return new PgCaller(link, new PgCallSql(callShape));
     }
 
     @Override

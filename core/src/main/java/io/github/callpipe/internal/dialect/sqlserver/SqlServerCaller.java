@@ -4,7 +4,7 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.CallSql;
@@ -34,11 +34,11 @@ final class SqlServerCaller implements RoutineCaller {
     private @Nullable Object returned;
     private long count;
 
-    SqlServerCaller(TrackedConnection link, Invocation invocation) throws SQLException {
+    SqlServerCaller(TrackedConnection link, CallShape callShape) throws SQLException {
         this.link = link;
-        this.routine = invocation.routine();
-        this.text = callSql(invocation);
-        this.argumentIndexes = text.argumentIndexes(invocation);
+        this.routine = callShape.routine();
+        this.text = callSql(callShape);
+        this.argumentIndexes = text.argumentIndexes(callShape);
         this.values = new SqlServerValues(link, text.placeholders());
         this.resultSetReader = new JdbcResultReader(link, values);
     }
@@ -47,13 +47,13 @@ final class SqlServerCaller implements RoutineCaller {
      * The driver accepts a placeholder for the return status only at the very start of a statement, so the status is
      * selected as a row instead.
      */
-    static CallSql callSql(Invocation invocation) {
-        Routine routine = invocation.routine();
+    static CallSql callSql(CallShape callShape) {
+        Routine routine = callShape.routine();
         boolean isProcedure = routine.kind() == Routine.Kind.PROCEDURE;
         // SQL Server finds a scalar function only by its schema-qualified name.
         String name = SqlServerDialect.quotePath(
                 !isProcedure && routine.path().size() == 1 ? List.of("dbo", routine.name()) : routine.path());
-        CallSql list = CallSql.of("", routine.parameters(), invocation::uses, p -> "?", p -> "DEFAULT");
+        CallSql list = CallSql.of("", routine.parameters(), callShape::uses, p -> "?", p -> "DEFAULT");
         if (!isProcedure) {
             return routine.returnsSet()
                     ? list.surroundWith("SELECT * FROM " + name, "")

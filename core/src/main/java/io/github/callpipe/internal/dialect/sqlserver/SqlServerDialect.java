@@ -3,9 +3,9 @@ package io.github.callpipe.internal.dialect.sqlserver;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.ConnectionSupport;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -43,8 +43,8 @@ public final class SqlServerDialect extends JdbcDialect {
     }
 
     @Override
-    public RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException {
-        return new SqlServerCaller(link, invocation);
+    public RoutineCaller caller(TrackedConnection link, CallShape callShape) throws SQLException {
+        return new SqlServerCaller(link, callShape);
     }
 
     /** The datetime type rounds to 1/300 of a second, and smalldatetime rounds to a minute. */

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.engine.CommitParticipant;
 import io.github.callpipe.internal.engine.Committer;
-import io.github.callpipe.internal.engine.RejectRowFormat;
 import io.github.callpipe.internal.engine.RunAbortedException;
 import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.policy.ErrorRules;
+import io.github.callpipe.internal.engine.reject.RejectRowFormat;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.spool.Spool;
@@ -43,8 +43,8 @@ final class OutputMerger implements AutoCloseable {
 
     private final List<SinkWriter> writers;
     private final RunWorker main;
-    private final int width;
-    private final ParallelProgress record;
+    private final int inputFieldCount;
+    private final ParallelProgress progressRecorder;
 
     /** Holds the rows that have been put in order but not yet reported to the progress record. */
     private final Deque<WorkRow> unrecorded = new ArrayDeque<>();
@@ -58,11 +58,11 @@ final class OutputMerger implements AutoCloseable {
     private long rows;
     private boolean sawOutput;
     private boolean released;
-    private double progress = -1;
+    private double fractionPerRow = -1;
     private @Nullable RunAbortedException writeFailure;
 
     /**
-     * Holds the most recent rows if they are all rejects with the same error, which may yet prove to be the job's
+     * Holds the most recent rows if they are all rejects with the same error, because enough of them in a row are the job's
      * fault.
      */
     private final List<@Nullable Object[]> streak = new ArrayList<>();
@@ -82,18 +82,18 @@ final class OutputMerger implements AutoCloseable {
             List<SinkWriter> writers,
             RunWorker main,
             UnitOfWork.UnitOptions form,
-            ParallelProgress record) {
-        this.record = record;
+            ParallelProgress progressRecorder) {
+        this.progressRecorder = progressRecorder;
         this.writers = writers;
         this.main = main;
-        this.width = form.inputFieldCount();
+        this.inputFieldCount = form.inputFieldCount();
         this.merged = new UnitOfWork(form);
         this.lastSettledRow = main.totals().committedThrough;
         Stream.generate(ArrayDeque<CommittedUnit>::new).limit(workers).forEach(committedUnits::add);
     }
 
     /** Records which connection gets each row. This must happen before the rows are sent to the connections. */
-    synchronized void assign(List<WorkRow> chunk, int[] workers, double share) {
+    synchronized void assign(List<WorkRow> chunk, int[] workers, double fractionRead) {
         for (int i = 0; i < workers.length; i++) {
             WorkRow input = chunk.get(i);
             AssignedRow row = new AssignedRow(input, workers[i], input.weight());
@@ -101,7 +101,7 @@ final class OutputMerger implements AutoCloseable {
             assignedBytes += row.bytes();
             totalAssignedRows += row.input().size();
         }
-        progress = share < 0 ? -1 : share / totalAssignedRows;
+        fractionPerRow = fractionRead < 0 ? -1 : fractionRead / totalAssignedRows;
     }
 
     /** Waits until more rows may be assigned. One row per connection is always allowed, however large. */
@@ -179,7 +179,7 @@ final class OutputMerger implements AutoCloseable {
         if (last > 0) {
             main.totals().committedThrough = lastSettledRow;
             write(first, last);
-            main.listener().progress(rows, progress < 0 ? -1 : progress * rows);
+            main.listener().progress(rows, fractionPerRow < 0 ? -1 : fractionPerRow * rows);
         }
         if (writeFailure != null || streakFailure != null) {
             throw requireNonNullElse(writeFailure, streakFailure);
@@ -231,7 +231,7 @@ final class OutputMerger implements AutoCloseable {
         }
         try {
             if (!rows.isEmpty() && !ended) {
-                record.afterRowsWritten(rows, merged);
+                progressRecorder.afterRowsWritten(rows, merged);
             }
         } catch (IOException e) {
             throw RunAbortedException.outputFailed("Cannot tell where the output ends", e);
@@ -283,7 +283,8 @@ final class OutputMerger implements AutoCloseable {
         boolean alike = suspect
                 && !streak.isEmpty()
                 && ErrorRules.isSameError(
-                        RejectRowFormat.readFailure(streak.get(0), width), RejectRowFormat.readFailure(row, width));
+                        RejectRowFormat.readFailure(streak.get(0), inputFieldCount),
+                        RejectRowFormat.readFailure(row, inputFieldCount));
         if (ended && alike) {
             droppedRejects += lines.size();
             return;
@@ -298,7 +299,7 @@ final class OutputMerger implements AutoCloseable {
         streak.addAll(lines);
         if (streakCalls == ErrorRules.FAILURE_STREAK_LIMIT) {
             streakFailure = RunAbortedException.repeatedFailure(
-                    rowOf(streak.get(0)), rowOf(row), RejectRowFormat.readFailure(row, width));
+                    rowOf(streak.get(0)), rowOf(row), RejectRowFormat.readFailure(row, inputFieldCount));
         }
     }
 
@@ -312,7 +313,7 @@ final class OutputMerger implements AutoCloseable {
     }
 
     private long rowOf(@Nullable Object[] reject) {
-        return (Long) requireNonNull(reject[width]);
+        return (Long) requireNonNull(reject[inputFieldCount]);
     }
 
     @Override
@@ -348,7 +349,8 @@ final class OutputMerger implements AutoCloseable {
         void mergeNextRow(AssignedRow row) {
             remainingRows--;
             reject = reject == null && rejects.hasNext() ? rejects.next() : reject;
-            if (reject != null && Objects.equals(reject[width], row.input().number())) {
+            if (reject != null
+                    && Objects.equals(reject[inputFieldCount], row.input().number())) {
                 List<@Nullable Object[]> lines = new ArrayList<>();
                 lines.add(reject);
                 while (lines.size() < row.input().size()) {

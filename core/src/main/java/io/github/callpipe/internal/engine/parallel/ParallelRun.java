@@ -9,14 +9,14 @@ import io.github.callpipe.internal.engine.RejectLimit;
 import io.github.callpipe.internal.engine.RowChannel;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunAbortedException;
-import io.github.callpipe.internal.engine.RunPlan;
+import io.github.callpipe.internal.engine.RunLoopConfig;
 import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.plan.RowProgramPlanner;
 import io.github.callpipe.internal.plan.result.OutputFields;
@@ -43,11 +43,11 @@ public final class ParallelRun implements AutoCloseable {
     private static final Duration BATCH_WAIT = Duration.ofMillis(2);
 
     /** One connection's worker, plan and queue of rows. */
-    private record WorkerShare(RunWorker worker, RunPlan plan, RowChannel channel, RowQueue queue) {}
+    private record WorkerShare(RunWorker worker, RunLoopConfig plan, RowChannel channel, RowQueue queue) {}
 
     private final JobSpec job;
     private final RunWorker main;
-    private final RunPlan plan;
+    private final RunLoopConfig plan;
     private final List<Field> fields;
     private final CatalogCache catalogCache;
     private final RowDistributor distributor;
@@ -59,7 +59,7 @@ public final class ParallelRun implements AutoCloseable {
      *
      * @param main the run's own connection, on which the plan was made
      */
-    public ParallelRun(JobSpec job, RunWorker main, RunPlan plan, List<Field> fields, CatalogCache catalogCache) {
+    public ParallelRun(JobSpec job, RunWorker main, RunLoopConfig plan, List<Field> fields, CatalogCache catalogCache) {
         this.job = job;
         this.main = main;
         this.plan = plan;
@@ -103,7 +103,7 @@ public final class ParallelRun implements AutoCloseable {
             // The first connection's catalog cache is not used, because this connection lacks the first connection's
             // temporary objects.
             RowProgram own = RowProgramPlanner.plan(
-                    job, fields, new PlanContext(other.connection(), Notes.NONE, true, job.spelling()));
+                    job, fields, new PlanContext(other.connection(), NoteListener.NONE, true, job.spelling()));
             addShare(other, RowProgramPlanner.withRowsPreparedBy(plan.program(), own), limit);
         }
     }
@@ -112,7 +112,7 @@ public final class ParallelRun implements AutoCloseable {
         RowChannel channel = new RowChannel(BATCH_WAIT);
         shares.add(new WorkerShare(
                 runWorker.forParallelShare(),
-                new RunPlan(
+                new RunLoopConfig(
                         plan.rules(),
                         program,
                         plan.mode(),
@@ -143,7 +143,7 @@ public final class ParallelRun implements AutoCloseable {
                     MessageText.of("Cannot prepare the job on another connection. ", e.message()),
                     e);
         }
-        List<RunAbortedException> ends = new ArrayList<>();
+        List<RunAbortedException> aborts = new ArrayList<>();
         try (OutputMerger merger = new OutputMerger(shares.size(), writers, main, form, record)) {
             List<CompletableFuture<@Nullable RunAbortedException>> running = IntStream.range(0, shares.size())
                     .mapToObj(index -> BackgroundThreads.<@Nullable RunAbortedException>supplyAsync(
@@ -154,16 +154,16 @@ public final class ParallelRun implements AutoCloseable {
                 ofInput = distributeRows(input, merger);
             } finally {
                 shares.forEach(workerShare -> workerShare.channel().end(null));
-                running.forEach(loop -> ends.add(loop.join()));
+                running.forEach(loop -> aborts.add(loop.join()));
             }
-            ends.add(ofInput);
-            ends.add(merger.finish());
+            aborts.add(ofInput);
+            aborts.add(merger.finish());
         }
         shares.forEach(workerShare -> main.totals().add(workerShare.worker().totals()));
         main.totals().roundTrips += otherWorkers.stream()
                 .mapToLong(other -> other.connection().link().roundTrips())
                 .sum();
-        return ends.stream()
+        return aborts.stream()
                 .filter(Objects::nonNull)
                 .distinct()
                 .sorted(Comparator.comparingLong(end -> end.row() == 0 ? Long.MAX_VALUE : end.row()))
@@ -196,8 +196,8 @@ public final class ParallelRun implements AutoCloseable {
             return end;
         } finally {
             if (!finished) {
-                long open = merger.firstUncommittedRow(index);
-                shares.forEach(other -> other.queue().endAfter(open));
+                long firstUncommittedRow = merger.firstUncommittedRow(index);
+                shares.forEach(other -> other.queue().endAfter(firstUncommittedRow));
                 input.endAfter(0);
                 merger.releaseWaiters();
             }
@@ -205,10 +205,10 @@ public final class ParallelRun implements AutoCloseable {
     }
 
     private @Nullable RunAbortedException distributeRows(RowQueue input, OutputMerger merger) {
-        OutputFields shape = plan.program().outputFields();
+        OutputFields outputFields = plan.program().outputFields();
         // Columns that are known only from a result must be the same on all connections, so the first connection runs
         // alone until they are known.
-        boolean learning = !shape.isSettled();
+        boolean columnsAreUnknown = !outputFields.isSettled();
         long last = main.totals().committedThrough;
         input.setEarlierRowsBarrier(() -> {
             try {
@@ -222,17 +222,17 @@ public final class ParallelRun implements AutoCloseable {
             for (WorkRow first = input.next(); first != null; first = input.next()) {
                 List<WorkRow> chunk = input.takeBatch(first, distributor.chunkSize(), Long.MAX_VALUE);
                 int[] chosen = distributor.chooseWorkers(chunk);
-                if (learning) {
+                if (columnsAreUnknown) {
                     Arrays.fill(chosen, 0);
                 }
                 merger.assign(chunk, chosen, input.progress());
                 send(chunk, chosen);
                 last = chunk.get(chunk.size() - 1).lastRowNumber();
-                if (learning && merger.awaitAllWritten()) {
-                    learning = false;
-                    shape.settle();
+                if (columnsAreUnknown && merger.awaitAllWritten()) {
+                    columnsAreUnknown = false;
+                    outputFields.settle();
                     shares.forEach(workerShare ->
-                            workerShare.plan().program().outputFields().settle(Field.names(shape.fields())));
+                            workerShare.plan().program().outputFields().settle(Field.names(outputFields.fields())));
                 }
                 merger.awaitCapacity();
             }

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.engine.parallel;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.input.NameMatch;
-import io.github.callpipe.internal.job.RunPolicy;
+import io.github.callpipe.internal.job.CommitAndFailureSettings;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.message.Words;
@@ -21,12 +21,14 @@ final class RowDistributor {
     private long assignedCount;
     private int roundRobinWorker;
 
-    RowDistributor(RunPolicy runPolicy, List<Field> fields) {
-        this.workers = runPolicy.workers();
-        this.keyFieldIndex = runPolicy.key() == null || fields.isEmpty()
+    RowDistributor(CommitAndFailureSettings commitAndFailureSettings, List<Field> fields) {
+        this.workers = commitAndFailureSettings.workers();
+        this.keyFieldIndex = commitAndFailureSettings.key() == null || fields.isEmpty()
                 ? -1
                 : NameMatch.requireFieldIndex(
-                        MessageText.of(Setting.KEY, " " + runPolicy.key()), runPolicy.key(), fields);
+                        MessageText.of(Setting.KEY, " " + commitAndFailureSettings.key()),
+                        commitAndFailureSettings.key(),
+                        fields);
     }
 
     /**

@@ -3,8 +3,8 @@ package io.github.callpipe.internal.engine.policy;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
+import io.github.callpipe.internal.job.CommitAndFailureSettings;
 import io.github.callpipe.internal.job.CommitInterval;
-import io.github.callpipe.internal.job.RunPolicy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -33,7 +33,7 @@ public final class BatchSizer {
      */
     private static final int TIMEOUT_SLACK_DIVISOR = 10;
 
-    private final RunPolicy runPolicy;
+    private final CommitAndFailureSettings commitAndFailureSettings;
     private final ThroughputTuner throughputTuner = new ThroughputTuner();
     private final ContentionLimiter contentionLimiter = new ContentionLimiter();
     private RunMode mode;
@@ -46,8 +46,8 @@ public final class BatchSizer {
     private long autoCommitRow;
     private long isolatedRow;
 
-    public BatchSizer(RunPolicy runPolicy, RunMode mode) {
-        this.runPolicy = runPolicy;
+    public BatchSizer(CommitAndFailureSettings commitAndFailureSettings, RunMode mode) {
+        this.commitAndFailureSettings = commitAndFailureSettings;
         this.mode = mode;
     }
 
@@ -76,12 +76,13 @@ public final class BatchSizer {
         if (!mode.isBatched() || nextRow <= singlyThrough || nextRow == isolatedRow) {
             return 1;
         }
-        long untilCommit = runPolicy.commit().equals(CommitInterval.AUTO)
+        long untilCommit = commitAndFailureSettings.commit().equals(CommitInterval.AUTO)
                 ? Long.MAX_VALUE
-                : runPolicy.commit().rows() - rowsInTransaction;
+                : commitAndFailureSettings.commit().rows() - rowsInTransaction;
         return (int) Math.min(
                 untilCommit,
-                requireNonNullElse(runPolicy.batch(), Math.min(size, contentionLimiter.maxBatchSize(now))));
+                requireNonNullElse(
+                        commitAndFailureSettings.batch(), Math.min(size, contentionLimiter.maxBatchSize(now))));
     }
 
     /** Makes the row run in a batch of its own. */
@@ -94,9 +95,9 @@ public final class BatchSizer {
      * is due.
      */
     public long lastRowBeforeCommit(long nextRow, long rowsInTransaction) {
-        long left = runPolicy.commit().equals(CommitInterval.AUTO)
+        long left = commitAndFailureSettings.commit().equals(CommitInterval.AUTO)
                 ? Long.MAX_VALUE
-                : runPolicy.commit().rows() - rowsInTransaction;
+                : commitAndFailureSettings.commit().rows() - rowsInTransaction;
         return nextRow + Math.min(left, Long.MAX_VALUE - nextRow) - 1;
     }
 
@@ -107,13 +108,14 @@ public final class BatchSizer {
 
     /** Returns how long a batch may keep starting new calls. */
     public long timeLimitMillis() {
-        long millis = runPolicy.batch() == null
+        long millis = commitAndFailureSettings.batch() == null
                 ? MAX_BATCH_MILLIS
                 : Duration.ofMinutes(30).toMillis();
-        return runPolicy.timeout() == null
+        return commitAndFailureSettings.timeout() == null
                 ? millis
                 : Math.min(
-                        Math.min(millis, MAX_BATCH_MILLIS), runPolicy.timeout().toMillis() / TIMEOUT_SLACK_DIVISOR);
+                        Math.min(millis, MAX_BATCH_MILLIS),
+                        commitAndFailureSettings.timeout().toMillis() / TIMEOUT_SLACK_DIVISOR);
     }
 
     /**

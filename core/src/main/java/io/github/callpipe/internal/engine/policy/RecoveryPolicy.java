@@ -15,7 +15,7 @@ import java.util.Set;
  * the losing row runs alone. Only the replay of a row that loses alone, or of a transaction whose length the user
  * chose, counts against the retry limit.
  */
-public record RecoveryPolicy(RunRules rules) {
+public record RecoveryPolicy(TransactionRules rules) {
     public enum AfterBatch {
         /** The batch succeeded. */
         KEEP,

@@ -17,15 +17,15 @@ public final class RetryCounter {
         this.maxRetries = maxRetries;
     }
 
-    public boolean mayReplay() {
+    public boolean mayRetryTransaction() {
         return replays < maxRetries;
     }
 
     /**
      * Counts a replay of the transaction and sets the backoff.
      *
-     * @param single whether the transaction has a single row, which must outwait the batch that it lost to; a long
-     *     transaction takes time anyway
+     * @param single whether the transaction has a single row. Such a row waits longer each time, so that the batch it
+     *     lost to can finish. A longer transaction pauses only briefly.
      * @return the number of this retry as text, such as "1 of 3"
      */
     public String recordReplay(boolean single) {
@@ -38,7 +38,7 @@ public final class RetryCounter {
         replays = 0;
     }
 
-    public boolean mayRetry(long number) {
+    public boolean mayRetryRow(long number) {
         return (lastRetriedRow == number ? rowRetries : 0) < maxRetries;
     }
 

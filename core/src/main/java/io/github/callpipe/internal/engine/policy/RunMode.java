@@ -6,7 +6,7 @@ import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
-import io.github.callpipe.internal.job.RunPolicy;
+import io.github.callpipe.internal.job.CommitAndFailureSettings;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
 import java.util.List;
@@ -57,7 +57,7 @@ public enum RunMode {
     }
 
     /** Returns the mode to use for a batch of a single row. */
-    public RunMode forOneRow(RunRules rules) {
+    public RunMode forOneRow(TransactionRules rules) {
         if (this == ROUTINE_COMMITS && rules.database().innerCommitNeedsAutoCommit()) {
             return AUTO_COMMIT;
         }
@@ -65,14 +65,14 @@ public enum RunMode {
     }
 
     /** Chooses the mode, or refuses the job if no mode can keep the run's guarantees. */
-    public static ModeChoice choose(RunRules rules, RoutineHints routineHints, BatchSupport batchSupport) {
-        RunPolicy runPolicy = rules.policy();
+    public static ModeChoice choose(TransactionRules rules, RoutineHints routineHints, BatchSupport batchSupport) {
+        CommitAndFailureSettings commitAndFailureSettings = rules.policy();
         String keeps = routineHints.evidenceOfSurvivingRollback();
         if (keeps != null && rules.needsRollback()) {
             throw rules.rollbackGuaranteeError(keeps);
         }
-        boolean wantsBatches = runPolicy.commit().rows() != 1
-                && !Objects.equals(runPolicy.batch(), 1)
+        boolean wantsBatches = commitAndFailureSettings.commit().rows() != 1
+                && !Objects.equals(commitAndFailureSettings.batch(), 1)
                 && !routineHints.has(RoutineHint.NOT_BATCHABLE);
         if (wantsBatches && batchSupport.supportsInnerCommits() && mayCommitInLoop(rules, routineHints)) {
             return new ModeChoice(ROUTINE_COMMITS, null);
@@ -108,7 +108,7 @@ public enum RunMode {
                 : new ModeChoice(separates ? COMMIT_EACH : SHARED, null);
     }
 
-    private static boolean mayCommitInLoop(RunRules rules, RoutineHints routineHints) {
+    private static boolean mayCommitInLoop(TransactionRules rules, RoutineHints routineHints) {
         return !rules.needsRollback()
                 && routineHints.firstEvidence(RoutineHint.COMMITS, RoutineHint.ROLLS_BACK, RoutineHint.OPAQUE) != null
                 && routineHints.firstEvidence(

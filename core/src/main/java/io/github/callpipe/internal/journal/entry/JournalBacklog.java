@@ -21,23 +21,23 @@ import org.jspecify.annotations.Nullable;
  * be any number of them.
  */
 public final class JournalBacklog implements AutoCloseable {
-    private final Comparator<RowMark> order;
+    private final Comparator<RowFingerprint> order;
     private final List<Spool> sortedRuns = new ArrayList<>();
     private final Set<String> files = new HashSet<>();
     private final PriorityQueue<EntryCursor> cursors;
-    private Predicate<RowMark> isWritten = mark -> false;
+    private Predicate<RowFingerprint> isWritten = mark -> false;
     private @Nullable JournalEntry next;
 
-    private JournalBacklog(Comparator<RowMark> order) {
+    private JournalBacklog(Comparator<RowFingerprint> order) {
         this.order = order;
         // If a row has two entries, the entry with its outcome sorts before the entry for its start.
-        this.cursors = new PriorityQueue<>(Comparator.<EntryCursor, RowMark>comparing(
+        this.cursors = new PriorityQueue<>(Comparator.<EntryCursor, RowFingerprint>comparing(
                         entryCursor -> entryCursor.entry().mark(), order)
                 .thenComparing(entryCursor -> entryCursor.entry().isStartOnly()));
     }
 
     public static JournalBacklog empty() {
-        return new JournalBacklog(RowMark.BY_NUMBER);
+        return new JournalBacklog(RowFingerprint.BY_NUMBER);
     }
 
     /** Passes the content of one writer's entries to a reader, in order. */
@@ -45,7 +45,8 @@ public final class JournalBacklog implements AutoCloseable {
         void readTo(Consumer<String> reader) throws SQLException;
     }
 
-    public static JournalBacklog read(List<WriterEntrySource> writers, Comparator<RowMark> order) throws SQLException {
+    public static JournalBacklog read(List<WriterEntrySource> writers, Comparator<RowFingerprint> order)
+            throws SQLException {
         JournalBacklog journalBacklog = new JournalBacklog(order);
         for (WriterEntrySource writer : writers) {
             try (JournalFormat.RecordUnpacker entries =
@@ -64,7 +65,7 @@ public final class JournalBacklog implements AutoCloseable {
     private final class SortedRunSplitter implements Consumer<@Nullable Object[]> {
         private @Nullable Object[] names = JournalFormat.fieldNamesRecord(List.of(), List.of());
         private Spool spool = new Spool();
-        private @Nullable RowMark last;
+        private @Nullable RowFingerprint last;
         private long followers;
 
         @Override
@@ -72,7 +73,7 @@ public final class JournalBacklog implements AutoCloseable {
             if (followers > 0) {
                 followers--;
             } else if (record[0] instanceof String head) {
-                RowMark mark = RowMark.parse(head);
+                RowFingerprint mark = RowFingerprint.parse(head);
                 if (last == null || order.compare(mark, last) < 0) {
                     spool = new Spool();
                     spool.add(names);
@@ -109,7 +110,7 @@ public final class JournalBacklog implements AutoCloseable {
                     Spool followers = new Spool();
                     LongStream.range(0, JournalFormat.payloadRecordCount(record))
                             .forEach(i -> followers.add(records.next()));
-                    entry = new JournalEntry(RowMark.parse(head), outputNames, inputNames, record, followers);
+                    entry = new JournalEntry(RowFingerprint.parse(head), outputNames, inputNames, record, followers);
                     return true;
                 }
                 outputNames = texts(record[1]);
@@ -141,7 +142,7 @@ public final class JournalBacklog implements AutoCloseable {
     }
 
     /** Skips the rows that the outputs already have. Call this before looking at the first row. */
-    public void skip(Predicate<RowMark> written) {
+    public void skip(Predicate<RowFingerprint> written) {
         isWritten = written;
     }
 

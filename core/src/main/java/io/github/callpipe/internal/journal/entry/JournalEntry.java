@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param payloadRecords the row's output rows, or the pieces of its report
  */
 public record JournalEntry(
-        RowMark mark,
+        RowFingerprint mark,
         List<String> outputNames,
         List<String> inputNames,
         @Nullable Object[] record,

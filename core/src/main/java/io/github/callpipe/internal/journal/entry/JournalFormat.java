@@ -55,15 +55,15 @@ public final class JournalFormat {
         return new Object[] {null, output, input};
     }
 
-    private static @Nullable Object[] successRecord(RowMark row, long outputRows, boolean gaveNone) {
+    private static @Nullable Object[] successRecord(RowFingerprint row, long outputRows, boolean gaveNone) {
         return new Object[] {row.encode(), outputRows, gaveNone};
     }
 
-    public static @Nullable Object[] failureRecord(RowMark row, Failure failure) {
+    public static @Nullable Object[] failureRecord(RowFingerprint row, Failure failure) {
         return new Object[] {row.encode(), failure.sqlState(), failure.message(), failure.rolledBack()};
     }
 
-    public static String startEntry(RowMark row) {
+    public static String startEntry(RowFingerprint row) {
         return row.encode() + RowCommits.LoopJournalSql.STARTED_MARKER;
     }
 
@@ -83,7 +83,7 @@ public final class JournalFormat {
         }
 
         /** Adds the record of a successful row. The row's output rows must be added next. */
-        public void addSuccess(RowMark row, long outputRows, boolean gaveNone) throws SQLException {
+        public void addSuccess(RowFingerprint row, long outputRows, boolean gaveNone) throws SQLException {
             if (!row.fitsShortForm() || outputRows > 1) {
                 add(successRecord(row, outputRows, gaveNone));
                 return;
@@ -151,7 +151,7 @@ public final class JournalFormat {
         int flags = bytes.get();
         long number = bytes.getLong();
         return successRecord(
-                new RowMark(number, 0, bytes.getLong(), "", number, List.of()),
+                new RowFingerprint(number, 0, bytes.getLong(), "", number, List.of()),
                 (flags & HAS_OUTPUT) == 0 ? 0 : 1,
                 (flags & NO_RESULT) != 0);
     }

@@ -114,7 +114,7 @@ public final class RecoveredRows implements AutoCloseable {
      * start.
      */
     public KnownOutcomes.KnownOutcome addRowMissingFromInput(JournalEntry entry) throws SQLException {
-        RowMark mark = entry.mark();
+        RowFingerprint mark = entry.mark();
         WorkRow row = mark.asInput(entry.inputNames(), inputNames);
         String name = Words.rows(row.number(), row.lastRowNumber())
                 + (mark.file().isEmpty() ? " of the last run" : " of " + mark.file());

@@ -1,4 +1,4 @@
-/** What a checkpoint and its journal hold, wherever they are stored, and how a later run takes that to the outputs. */
+/** The formats of a checkpoint and its journal, and the code that restores their rows to the outputs of a later run. */
 @NullMarked
 package io.github.callpipe.internal.journal.entry;
 

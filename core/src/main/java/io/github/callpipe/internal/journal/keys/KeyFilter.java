@@ -11,7 +11,7 @@ import io.github.callpipe.internal.engine.CommitParticipant;
 import io.github.callpipe.internal.engine.RowFilter;
 import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.engine.UnitOfWork;
-import io.github.callpipe.internal.job.RunPolicy;
+import io.github.callpipe.internal.job.CommitAndFailureSettings;
 import io.github.callpipe.internal.journal.entry.RejectedRows;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.plan.row.WorkRow;
@@ -74,13 +74,13 @@ public final class KeyFilter implements RowFilter {
             KeyTable table,
             RowKeyEncoder rowKeyEncoder,
             boolean mayBeStoredAsText,
-            RunPolicy runPolicy,
+            CommitAndFailureSettings commitAndFailureSettings,
             RunWorker runWorker) {
         this.table = table;
         this.rowKeyEncoder = rowKeyEncoder;
         this.mayBeStoredAsText = mayBeStoredAsText;
         this.runWorker = runWorker;
-        this.mayReplayEarlierRows = !runPolicy.commit().keepsEarlierRows();
+        this.mayReplayEarlierRows = !commitAndFailureSettings.commit().keepsEarlierRows();
     }
 
     public void setLookup(KeyLookup other) {

@@ -20,24 +20,25 @@ import org.jspecify.annotations.Nullable;
  * 007 to the integer 7.
  */
 public final class KeyMigration implements AutoCloseable {
-    private final MarkTable table;
+    private final ProcessedMarkTable table;
 
     /** Each record holds the old key, the new key and the key's timestamp. */
     private final Spool changes = new Spool();
 
     private boolean hasDigestOnlyKeys;
 
-    private KeyMigration(MarkTable table) {
+    private KeyMigration(ProcessedMarkTable table) {
         this.table = table;
     }
 
     /** Reads all keys, without changing anything yet. */
     public static KeyMigration plan(
-            TrackedConnection link, MarkTable table, RowKeyEncoder keys, List<String> storedKinds) throws SQLException {
+            TrackedConnection link, ProcessedMarkTable table, RowKeyEncoder keys, List<String> storedKinds)
+            throws SQLException {
         KeyMigration migration = new KeyMigration(table);
         if (!storedKinds.equals(keys.comparisonKinds())) {
             table.forEach(link, (mark, time) -> {
-                List<String> parts = MarkTable.decodeKey(mark);
+                List<String> parts = ProcessedMarkTable.decodeKey(mark);
                 String typed = parts == null ? null : keys.convertStoredKey(parts, storedKinds);
                 migration.hasDigestOnlyKeys |= parts == null;
                 if (typed != null && !typed.equals(mark)) {
@@ -91,7 +92,7 @@ public final class KeyMigration implements AutoCloseable {
         Iterator<@Nullable Object[]> rest = changes.iterator();
         return () -> Stream.generate(() -> {
                     List<@Nullable Object[]> page = new ArrayList<>();
-                    while (page.size() < MarkTable.MAX_IN_LIST_SIZE && rest.hasNext()) {
+                    while (page.size() < ProcessedMarkTable.MAX_IN_LIST_SIZE && rest.hasNext()) {
                         page.add(rest.next());
                     }
                     return page;

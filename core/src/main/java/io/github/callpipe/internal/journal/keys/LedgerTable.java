@@ -56,9 +56,9 @@ public record LedgerTable(String table, String name, ScriptSupport scripts) impl
     @Override
     public Set<String> findRecorded(TrackedConnection link, List<String> keys) throws SQLException {
         Set<String> found = new HashSet<>();
-        for (int from = 0; from < keys.size(); from += MarkTable.MAX_IN_LIST_SIZE) {
-            String list =
-                    String.join("', '", keys.subList(from, Math.min(keys.size(), from + MarkTable.MAX_IN_LIST_SIZE)));
+        for (int from = 0; from < keys.size(); from += ProcessedMarkTable.MAX_IN_LIST_SIZE) {
+            String list = String.join(
+                    "', '", keys.subList(from, Math.min(keys.size(), from + ProcessedMarkTable.MAX_IN_LIST_SIZE)));
             found.addAll(link.query(
                     "SELECT key_digest FROM " + table + " WHERE run_name = ? AND key_digest IN ('" + list + "')",
                     row -> row.getString(1),

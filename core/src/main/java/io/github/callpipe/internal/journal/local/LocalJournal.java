@@ -5,7 +5,7 @@ import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
 import io.github.callpipe.internal.journal.entry.JournalBacklog;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
@@ -66,7 +66,7 @@ public final class LocalJournal {
         return !journalLine.kind().equals(SENT) && journalLine.row() > row;
     }
 
-    public static EarlierRun read(LocalCheckpointFolder folder, CheckpointEntry entry, Comparator<RowMark> order)
+    public static EarlierRun read(LocalCheckpointFolder folder, CheckpointEntry entry, Comparator<RowFingerprint> order)
             throws IOException, SQLException {
         Map<Long, RowNumberSet> open = new HashMap<>();
         Map<Long, Long> committedThrough = new TreeMap<>();

@@ -9,7 +9,7 @@ import io.github.callpipe.internal.input.NameMatch;
 import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.spool.RowDigest;
 import io.github.callpipe.io.Source;
@@ -75,7 +75,7 @@ final class FileChecksums {
     static boolean read(MultiFileSource folder, String file, StopRequest stop, RowChecksumVisitor rowChecksumVisitor) {
         try (Source source = folder.open(file)) {
             NumberedRows rows = RejectsFileRows.wrapIfRejects(
-                    NumberedRows.of(source, RowLocations.NONE, List.of()), true, Notes.NONE);
+                    NumberedRows.of(source, RowLocations.NONE, List.of()), true, NoteListener.NONE);
             FileChecksums sums =
                     new FileChecksums(rows.fields(), folder.places().nameField());
             for (WorkRow row = rows.next(); row != null && !stop.isRequested(); row = rows.next()) {

@@ -18,9 +18,9 @@ import io.github.callpipe.internal.journal.entry.JournalBacklog;
 import io.github.callpipe.internal.journal.entry.JournalEntry;
 import io.github.callpipe.internal.journal.entry.RecoveredRows;
 import io.github.callpipe.internal.journal.entry.RejectedRows;
-import io.github.callpipe.internal.journal.entry.RowMark;
-import io.github.callpipe.internal.journal.keys.MarkTable;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
+import io.github.callpipe.internal.journal.keys.ProcessedMarkTable;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
@@ -54,7 +54,7 @@ public final class FileMarks implements ProgressMarks {
     static final String KIND = "files";
 
     private final CheckpointName name;
-    private final MarkTable table;
+    private final ProcessedMarkTable table;
     private final MultiFileSource folder;
     private final RunWorker runWorker;
     private final boolean retriesRejects;
@@ -72,7 +72,11 @@ public final class FileMarks implements ProgressMarks {
     private FileChecksums checksums = new FileChecksums(List.of(), null);
 
     public FileMarks(
-            CheckpointName name, MarkTable table, MultiFileSource folder, RunWorker runWorker, boolean retriesRejects) {
+            CheckpointName name,
+            ProcessedMarkTable table,
+            MultiFileSource folder,
+            RunWorker runWorker,
+            boolean retriesRejects) {
         this.name = name;
         this.table = table;
         this.folder = folder;
@@ -151,17 +155,17 @@ public final class FileMarks implements ProgressMarks {
     }
 
     @Override
-    public RowMark markOf(WorkRow row, boolean withValues) {
+    public RowFingerprint markOf(WorkRow row, boolean withValues) {
         RowLocations.FileLocation place = fileOf(row);
         long sum = row.memberRows().stream()
                 .mapToLong(line -> checksum(line, place))
                 .sum();
-        return RowMark.selfContained(row, sum, folder.places(), withValues);
+        return RowFingerprint.selfContained(row, sum, folder.places(), withValues);
     }
 
     @Override
-    public Comparator<RowMark> order() {
-        return RowMark.BY_FILE;
+    public Comparator<RowFingerprint> order() {
+        return RowFingerprint.BY_FILE;
     }
 
     @Override
@@ -325,10 +329,10 @@ public final class FileMarks implements ProgressMarks {
             if (journalBacklog.peek() == null) {
                 return true;
             }
-            RowMark now = markOf(row, false);
+            RowFingerprint now = markOf(row, false);
             recoverRowsBefore(now);
             JournalEntry entry = journalBacklog.peek();
-            if (entry == null || RowMark.BY_FILE.compare(entry.mark(), now) != 0) {
+            if (entry == null || RowFingerprint.BY_FILE.compare(entry.mark(), now) != 0) {
                 return true;
             } else if (entry.mark().checksum() != now.checksum() || entry.mark().span() != now.span()) {
                 throw refuseChangedFile(now.file());
@@ -344,9 +348,9 @@ public final class FileMarks implements ProgressMarks {
          * Recovers the journal's rows before the given mark, or all of them for null. The input has not supplied those
          * rows, so they must come from files that are gone.
          */
-        void recoverRowsBefore(@Nullable RowMark now) throws SQLException {
+        void recoverRowsBefore(@Nullable RowFingerprint now) throws SQLException {
             for (JournalEntry entry = journalBacklog.peek();
-                    entry != null && (now == null || RowMark.BY_FILE.compare(entry.mark(), now) < 0);
+                    entry != null && (now == null || RowFingerprint.BY_FILE.compare(entry.mark(), now) < 0);
                     entry = journalBacklog.peek()) {
                 if (presentFiles.contains(entry.mark().file())) {
                     throw refuseChangedFile(entry.mark().file());
@@ -355,7 +359,7 @@ public final class FileMarks implements ProgressMarks {
             }
         }
 
-        private void count(RowMark mark, KnownOutcomes.KnownOutcome knownOutcome) {
+        private void count(RowFingerprint mark, KnownOutcomes.KnownOutcome knownOutcome) {
             boolean mayRetry = knownOutcome instanceof KnownOutcomes.KnownReject knownReject
                     && knownReject.failure().rolledBack();
             writtenFirst

@@ -18,11 +18,11 @@ import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
 import io.github.callpipe.internal.journal.entry.RecoveredRows;
 import io.github.callpipe.internal.journal.entry.RejectedRows;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.keys.KeyFilter;
 import io.github.callpipe.internal.journal.keys.KeyMigration;
-import io.github.callpipe.internal.journal.keys.MarkTable;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
+import io.github.callpipe.internal.journal.keys.ProcessedMarkTable;
 import io.github.callpipe.internal.journal.keys.RowKeyEncoder;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.spool.RowDigest;
@@ -55,7 +55,7 @@ public final class KeyMarks implements ProgressMarks {
     private static final String TEXT_KEYS_DETAIL = "text-keys";
 
     private final JobSpec job;
-    private final MarkTable table;
+    private final ProcessedMarkTable table;
     private final RunWorker runWorker;
     private @Nullable KeyFilter filter;
     private @Nullable RowKeyEncoder keys;
@@ -64,7 +64,7 @@ public final class KeyMarks implements ProgressMarks {
     /** Keys are looked up on this connection while the run's own connection is busy. */
     private @Nullable JobConnection lookupConnection;
 
-    public KeyMarks(JobSpec job, MarkTable table, RunWorker runWorker) {
+    public KeyMarks(JobSpec job, ProcessedMarkTable table, RunWorker runWorker) {
         this.job = job;
         this.table = table;
         this.runWorker = runWorker;
@@ -84,8 +84,8 @@ public final class KeyMarks implements ProgressMarks {
     }
 
     @Override
-    public RowMark markOf(WorkRow row, boolean withValues) {
-        return RowMark.selfContained(row, 0, job.spelling().places(), withValues);
+    public RowFingerprint markOf(WorkRow row, boolean withValues) {
+        return RowFingerprint.selfContained(row, 0, job.spelling().places(), withValues);
     }
 
     /**
@@ -184,7 +184,7 @@ public final class KeyMarks implements ProgressMarks {
      * database has its key stored, but is still included.
      */
     private static Collection<@Nullable Object[]> unresolvedRejects(
-            CheckpointRowLists kept, MarkTable table, TrackedConnection link) throws SQLException {
+            CheckpointRowLists kept, ProcessedMarkTable table, TrackedConnection link) throws SQLException {
         Map<String, @Nullable Object[]> byKey = new LinkedHashMap<>();
         kept.read(CheckpointRowLists.RowListKind.REJECTED_ROWS, record -> byKey.put(String.valueOf(record[0]), record));
         for (String key : table.findRecorded(link, List.copyOf(byKey.keySet()))) {
@@ -198,7 +198,7 @@ public final class KeyMarks implements ProgressMarks {
      * only the total of all attempts.
      */
     public static long countRejects(
-            CheckpointEntry entry, CheckpointRowLists kept, MarkTable table, TrackedConnection link)
+            CheckpointEntry entry, CheckpointRowLists kept, ProcessedMarkTable table, TrackedConnection link)
             throws SQLException {
         return entry.detail(KEY_TYPES_DETAIL) == null
                 ? entry.rejected()
@@ -220,8 +220,8 @@ public final class KeyMarks implements ProgressMarks {
     }
 
     private Set<String> findOn(JobConnection other, List<String> wanted) throws SQLException {
-        Reconnector tries =
-                new Reconnector(requireNonNullElse(job.pace().reconnectTimeout(), Duration.ZERO), runWorker);
+        Reconnector tries = new Reconnector(
+                requireNonNullElse(job.throttleSettings().reconnectTimeout(), Duration.ZERO), runWorker);
         for (boolean lost = false; ; lost = true) {
             try {
                 if (lost) {

@@ -15,7 +15,7 @@ import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
 import io.github.callpipe.internal.journal.entry.RecoveredRows;
 import io.github.callpipe.internal.journal.entry.RejectedRows;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
@@ -47,8 +47,8 @@ public record PositionMarks(CheckpointName name, JobSpec job, RunWorker worker) 
     }
 
     @Override
-    public RowMark markOf(WorkRow row, boolean withValues) {
-        return RowMark.byPosition(row, RowChecksums.checksum(row));
+    public RowFingerprint markOf(WorkRow row, boolean withValues) {
+        return RowFingerprint.byPosition(row, RowChecksums.checksum(row));
     }
 
     @Override

@@ -11,7 +11,7 @@ import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
 import io.github.callpipe.internal.journal.entry.RecoveredRows;
 import io.github.callpipe.internal.journal.entry.RejectedRows;
-import io.github.callpipe.internal.journal.entry.RowMark;
+import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.entry.SeriesState;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
 import io.github.callpipe.internal.plan.row.WorkRow;
@@ -105,11 +105,11 @@ public interface ProgressMarks extends AutoCloseable {
      *
      * @param withValues whether the row's values are needed to build its output or its reject
      */
-    RowMark markOf(WorkRow row, boolean withValues);
+    RowFingerprint markOf(WorkRow row, boolean withValues);
 
     /** Returns the order in which the journal's rows appear in the input. */
-    default Comparator<RowMark> order() {
-        return RowMark.BY_NUMBER;
+    default Comparator<RowFingerprint> order() {
+        return RowFingerprint.BY_NUMBER;
     }
 
     /**

@@ -1,4 +1,4 @@
-/** The ways in which a checkpoint tells the rows that are done: by position, by file and by key. */
+/** The three ways in which a checkpoint identifies the rows that are done: by position, by file and by key. */
 @NullMarked
 package io.github.callpipe.internal.journal.marks;
 

@@ -9,7 +9,7 @@ import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.sql.IdentifierQuoting;
 import java.sql.DatabaseMetaData;
@@ -91,10 +91,10 @@ public final class CallpipeTables {
         return table;
     }
 
-    public void reportCreatedTables(Notes notes) {
+    public void reportCreatedTables(NoteListener noteListener) {
         if (!createdTables.isEmpty()) {
-            notes.accept("Made " + (createdTables.size() == 1 ? "table " : "tables ") + String.join(", ", createdTables)
-                    + ", in which Callpipe records what is done.");
+            noteListener.accept("Made " + (createdTables.size() == 1 ? "table " : "tables ")
+                    + String.join(", ", createdTables) + ", in which Callpipe records what is done.");
             createdTables.clear();
         }
     }

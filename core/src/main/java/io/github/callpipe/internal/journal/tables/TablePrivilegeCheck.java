@@ -2,7 +2,7 @@ package io.github.callpipe.internal.journal.tables;
 
 import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.dialect.PrivilegeSupport;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
 import java.sql.SQLException;
@@ -33,7 +33,7 @@ public final class TablePrivilegeCheck {
     public static List<MissingPrivilege> findMissingPrivileges(
             JobConnection connection, @Nullable String user, String who, boolean withMarks) throws SQLException {
         CallpipeTables tables = new CallpipeTables(connection);
-        Privileges privileges = connection.scripts().privileges();
+        PrivilegeSupport privilegeSupport = connection.scripts().privileges();
         Remedy init =
                 Setting.INIT.set("grant that privilege", Stream.ofNullable(user).toArray(String[]::new));
         List<MissingPrivilege> lacks = new ArrayList<>();
@@ -50,7 +50,7 @@ public final class TablePrivilegeCheck {
             boolean isClosed = user == null && !tables.canRead(table.fullName());
             List<String> missing = new ArrayList<>();
             for (String privilege : CallpipeTable.PRIVILEGES) {
-                if (isClosed || !privileges.hasTablePrivilege(user, privilege, table.fullName())) {
+                if (isClosed || !privilegeSupport.hasTablePrivilege(user, privilege, table.fullName())) {
                     missing.add(privilege);
                 }
             }
@@ -62,7 +62,7 @@ public final class TablePrivilegeCheck {
             }
         }
         String schema = tables.currentSchema();
-        if (!absent.isEmpty() && (schema == null || !privileges.mayCreateTables(user, schema))) {
+        if (!absent.isEmpty() && (schema == null || !privilegeSupport.mayCreateTables(user, schema))) {
             lacks.add(new MissingPrivilege(
                     false,
                     MessageText.of(

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.dialect.PrivilegeSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.Words;
@@ -68,14 +68,14 @@ public final class TableSetup {
                     + toSqlLiteral(tables.servedScope()) + ", " + CallpipeTable.THIRD_VERSION + ", "
                     + System.currentTimeMillis() + ")");
         }
-        Privileges privileges = connection.scripts().privileges();
+        PrivilegeSupport privilegeSupport = connection.scripts().privileges();
         for (String role : roles) {
             JobErrors.require(!role.isBlank(), "A role needs a name.");
             if (!schema.isEmpty()) {
-                statements.addAll(privileges.schemaGrantSql(role, tables.quoted(schema)));
-                statements.add(privileges.tableGrantSql(role, List.of("SELECT"), home));
+                statements.addAll(privilegeSupport.schemaGrantSql(role, tables.quoted(schema)));
+                statements.add(privilegeSupport.tableGrantSql(role, List.of("SELECT"), home));
             }
-            names.forEach(name -> statements.add(privileges.tableGrantSql(role, CallpipeTable.PRIVILEGES, name)));
+            names.forEach(name -> statements.add(privilegeSupport.tableGrantSql(role, CallpipeTable.PRIVILEGES, name)));
         }
         return statements;
     }

@@ -3,11 +3,11 @@ package io.github.callpipe.internal.plan.loop;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.ConnectionScoped;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
-import io.github.callpipe.internal.dialect.PerConnection;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.ServerLoopSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -80,7 +80,7 @@ public final class LoopBuilder {
             throws SQLException {
         LoopProgram program = new LoopProgram(List.copyOf(slotTypes), nodes, List.copyOf(variables), routineHints);
         return new ServerLoop(
-                new PerConnection<>(
+                new ConnectionScoped<>(
                         link,
                         () -> requireNonNull(dialect.scripts(link).loops()).compile(program)),
                 actions,

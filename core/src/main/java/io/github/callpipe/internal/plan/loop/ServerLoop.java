@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.ConnectionScoped;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.PerConnection;
 import io.github.callpipe.internal.dialect.ServerLoopSupport;
 import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
 import io.github.callpipe.internal.plan.row.BatchOutcomeMerger;
@@ -47,13 +47,13 @@ public final class ServerLoop {
     private record SlotValues(@Nullable Object[] values, Map<Integer, RuntimeException> refusals, long weight)
             implements WorkRow.MemoryWeighted {}
 
-    private final PerConnection<ServerLoopSupport.CompiledLoop> loop;
+    private final ConnectionScoped<ServerLoopSupport.CompiledLoop> loop;
     private final IdentityHashMap<Object, LoopAction> actions;
     private final List<LoopAction> actionsWithSlots;
     private final int slotCount;
 
     ServerLoop(
-            PerConnection<ServerLoopSupport.CompiledLoop> loop,
+            ConnectionScoped<ServerLoopSupport.CompiledLoop> loop,
             IdentityHashMap<Object, LoopAction> actions,
             int slotCount) {
         this.loop = loop;

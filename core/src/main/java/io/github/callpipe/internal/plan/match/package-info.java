@@ -1,4 +1,4 @@
-/** Planning, without a database: which routine is meant, and where each argument comes from. */
+/** Chooses the routine that a name means, and matches the input's fields to its parameters. */
 @NullMarked
 package io.github.callpipe.internal.plan.match;
 

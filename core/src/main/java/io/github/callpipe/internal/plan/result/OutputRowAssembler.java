@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.spool.Spool;
 import java.util.ArrayList;
@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 public final class OutputRowAssembler implements AutoCloseable {
     private static final Object[] NO_COLUMNS = {};
 
-    private final OutputPlan plan;
-    private final Notes notes;
+    private final ResultMapping plan;
+    private final NoteListener noteListener;
     private final Spool rows = new Spool();
     private final List<List<Map<String, @Nullable Object>>> nested = new ArrayList<>();
     private ResultColumns.@Nullable ColumnPicker columnPicker;
@@ -33,9 +33,9 @@ public final class OutputRowAssembler implements AutoCloseable {
 
     private boolean notedExtraSets;
 
-    public OutputRowAssembler(OutputPlan plan, Notes notes) {
+    public OutputRowAssembler(ResultMapping plan, NoteListener noteListener) {
         this.plan = plan;
-        this.notes = notes;
+        this.noteListener = noteListener;
     }
 
     private boolean nestsResultSets() {
@@ -51,7 +51,7 @@ public final class OutputRowAssembler implements AutoCloseable {
             nested.add(new ArrayList<>());
         } else if (columnPicker == null && !notedExtraSets) {
             notedExtraSets = true;
-            notes.add(MessageText.of(
+            noteListener.add(MessageText.of(
                     "The routine returns more result sets than are kept; the others are read and dropped.",
                     Setting.RESULT_SET.set("pick one"),
                     Setting.NEST.set("keep several")));

@@ -1,4 +1,4 @@
-/** From what a call gives to output rows. */
+/** Turns the results of a call into output rows. */
 @NullMarked
 package io.github.callpipe.internal.plan.result;
 

@@ -1,4 +1,4 @@
-/** An input row, and what can become of it. */
+/** The row that the steps work on, and its possible outcomes. */
 @NullMarked
 package io.github.callpipe.internal.plan.row;
 

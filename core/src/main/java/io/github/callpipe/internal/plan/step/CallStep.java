@@ -7,12 +7,12 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.dialect.ConnectionScoped;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
-import io.github.callpipe.internal.dialect.PerConnection;
 import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.job.CallSpec;
@@ -24,7 +24,7 @@ import io.github.callpipe.internal.plan.match.ArgumentExpression;
 import io.github.callpipe.internal.plan.match.OverloadResolver;
 import io.github.callpipe.internal.plan.match.RoutineFinder;
 import io.github.callpipe.internal.plan.match.RoutineMatch;
-import io.github.callpipe.internal.plan.result.OutputPlan;
+import io.github.callpipe.internal.plan.result.ResultMapping;
 import io.github.callpipe.internal.plan.row.BatchOutcomeMerger;
 import io.github.callpipe.internal.plan.row.RowOutcomeListener;
 import io.github.callpipe.internal.plan.row.WorkRow;
@@ -37,25 +37,25 @@ import org.jspecify.annotations.Nullable;
 
 /** The step that calls a routine. */
 final class CallStep extends ResultStep {
-    private final Invocation invocation;
+    private final CallShape callShape;
     private final RoutineHints routineHints;
-    private final PerConnection<RoutineCaller> caller;
+    private final ConnectionScoped<RoutineCaller> caller;
     private final BatchSupport batchSupport;
     private final ArgumentBuilder argumentBuilder;
 
     private CallStep(
-            Invocation invocation,
+            CallShape callShape,
             ArgumentBuilder argumentBuilder,
             StepInputs stepInputs,
-            OutputPlan output,
+            ResultMapping output,
             PlanContext context)
             throws SQLException {
         super(stepInputs, output, context.notes());
-        this.invocation = invocation;
-        this.routineHints = output.withResultHints(invocation.hints());
+        this.callShape = callShape;
+        this.routineHints = output.withResultHints(callShape.hints());
         this.argumentBuilder = argumentBuilder;
         this.caller =
-                new PerConnection<>(context.link(), () -> context.dialect().caller(context.link(), invocation));
+                new ConnectionScoped<>(context.link(), () -> context.dialect().caller(context.link(), callShape));
         this.batchSupport = caller.get().batching();
     }
 
@@ -71,7 +71,7 @@ final class CallStep extends ResultStep {
         ResultSpec results = spec.results();
         Type resultType = results.type() == null ? null : finder.findType(results.type());
         List<Field> listed = listedFields(results, finder);
-        OutputPlan output = new OutputPlan(
+        ResultMapping output = new ResultMapping(
                 routineMatch, stepInputs.fields(), routineHints, results, resultType, listed, literalRules);
         ArgumentBuilder argumentBuilder =
                 new ArgumentBuilder(routineMatch.bindings(), stepInputs, literalRules, context.spelling());
@@ -87,7 +87,7 @@ final class CallStep extends ResultStep {
                 ? listed
                 : List.of();
         CallStep step = new CallStep(
-                new Invocation(routineMatch.routine(), routineMatch.sentParameters(), routineHints, columns),
+                new CallShape(routineMatch.routine(), routineMatch.sentParameters(), routineHints, columns),
                 argumentBuilder,
                 stepInputs,
                 output,
@@ -127,7 +127,7 @@ final class CallStep extends ResultStep {
 
     @Override
     public List<Routine> routines() {
-        return List.of(invocation.routine());
+        return List.of(callShape.routine());
     }
 
     @Override
@@ -164,7 +164,7 @@ final class CallStep extends ResultStep {
     @Override
     LoopNode loopNode(LoopBuilder.OperandFactory operandFactory) {
         return new LoopProgram.CallNode(
-                operandFactory.number(), invocation, argumentBuilder.toLoopOperands(operandFactory));
+                operandFactory.number(), callShape, argumentBuilder.toLoopOperands(operandFactory));
     }
 
     @Override

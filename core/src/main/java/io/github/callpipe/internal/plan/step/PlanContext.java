@@ -6,7 +6,7 @@ import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.value.convert.InputValueFormat;
 import java.util.HashMap;
 import java.util.Map;
@@ -20,12 +20,13 @@ import java.util.Map;
  */
 public record PlanContext(
         JobConnection connection,
-        Notes notes,
+        NoteListener notes,
         boolean mayCommit,
         InputValueFormat spelling,
         Map<Field, Type> parameterTypesByField) {
-    public PlanContext(JobConnection connection, Notes notes, boolean mayCommit, InputValueFormat inputValueFormat) {
-        this(connection, notes, mayCommit, inputValueFormat, new HashMap<>());
+    public PlanContext(
+            JobConnection connection, NoteListener noteListener, boolean mayCommit, InputValueFormat inputValueFormat) {
+        this(connection, noteListener, mayCommit, inputValueFormat, new HashMap<>());
     }
 
     public Dialect dialect() {

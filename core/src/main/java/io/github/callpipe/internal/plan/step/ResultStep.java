@@ -11,7 +11,7 @@ import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
 import io.github.callpipe.internal.job.FieldSpec;
 import io.github.callpipe.internal.job.ResultSpec;
 import io.github.callpipe.internal.message.JobErrors;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.plan.loop.FieldOrigin;
 import io.github.callpipe.internal.plan.loop.LoopBuilder;
 import io.github.callpipe.internal.plan.loop.LoopNotPossibleException;
@@ -19,8 +19,8 @@ import io.github.callpipe.internal.plan.loop.RowTrace;
 import io.github.callpipe.internal.plan.loop.StepInputs;
 import io.github.callpipe.internal.plan.match.RoutineFinder;
 import io.github.callpipe.internal.plan.result.OutputFields;
-import io.github.callpipe.internal.plan.result.OutputPlan;
 import io.github.callpipe.internal.plan.result.OutputRowAssembler;
+import io.github.callpipe.internal.plan.result.ResultMapping;
 import io.github.callpipe.internal.plan.row.RowOutcomeListener;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import java.sql.SQLException;
@@ -31,13 +31,13 @@ import org.jspecify.annotations.Nullable;
 /** A step whose results are added to its row: a call or a select. */
 abstract class ResultStep implements ChainableStep {
     final StepInputs inputs;
-    final OutputPlan output;
+    final ResultMapping output;
     final OutputRowAssembler assembler;
 
-    ResultStep(StepInputs stepInputs, OutputPlan output, Notes notes) {
+    ResultStep(StepInputs stepInputs, ResultMapping output, NoteListener noteListener) {
         this.inputs = stepInputs;
         this.output = output;
-        this.assembler = new OutputRowAssembler(output, notes);
+        this.assembler = new OutputRowAssembler(output, noteListener);
     }
 
     /** Returns the fields that the user listed, or null if there is no list. */
@@ -90,7 +90,8 @@ abstract class ResultStep implements ChainableStep {
 
     @Override
     public List<LoopNode> toLoopNodes(LoopBuilder loop) {
-        String why = batching().possible() ? output.whyNotInLoop() : batching().obstacle();
+        String why =
+                batching().possible() ? output.whyNotInServerLoop() : batching().obstacle();
         if (why != null) {
             throw new LoopNotPossibleException(why);
         }

@@ -2,11 +2,11 @@ package io.github.callpipe.internal.plan.step;
 
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.internal.dialect.ConnectionScoped;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
-import io.github.callpipe.internal.dialect.PerConnection;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
@@ -53,7 +53,7 @@ final class ScriptRunner {
     /** Any thread may ask these scripts for the database's syntax and constants. Statements go through {@link #sender}. */
     final ScriptSupport scripts;
 
-    final PerConnection<ScriptSupport> sender;
+    final ConnectionScoped<ScriptSupport> sender;
     private final PlanContext context;
     private final TransactionSupport transactions;
 
@@ -65,7 +65,7 @@ final class ScriptRunner {
 
     ScriptRunner(PlanContext context) throws SQLException {
         this.context = context;
-        this.sender = new PerConnection<>(context.link(), context.connection()::scripts);
+        this.sender = new ConnectionScoped<>(context.link(), context.connection()::scripts);
         this.scripts = sender.get();
         this.transactions = context.dialect().transactions();
     }

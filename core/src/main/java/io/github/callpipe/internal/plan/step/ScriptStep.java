@@ -119,7 +119,7 @@ final class ScriptStep implements ChainableStep {
 
     static ChainableStep plan(ExecuteSpec spec, StepInputs input, PlanContext context) throws SQLException {
         ScriptRunner runner = new ScriptRunner(context);
-        WrittenCall call = WrittenCall.of(spec.call(), runner.scripts, context.catalog());
+        UserWrittenCallSql call = UserWrittenCallSql.of(spec.call(), runner.scripts, context.catalog());
         ParsedScript parsedScript = parseOrRefuse(call.sql(), false, runner);
         ScriptStep step = new ScriptStep(runner, row -> parsedScript, input, Map.of(), false, parsedScript);
         step.routines = call.routines();

@@ -8,22 +8,22 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.ConnectionScoped;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
-import io.github.callpipe.internal.dialect.PerConnection;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.job.SelectSpec;
 import io.github.callpipe.internal.message.JobErrors;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.plan.loop.LoopBuilder;
 import io.github.callpipe.internal.plan.loop.LoopNotPossibleException;
 import io.github.callpipe.internal.plan.loop.StepInputs;
 import io.github.callpipe.internal.plan.match.RoutineFinder;
 import io.github.callpipe.internal.plan.match.RoutineMatch;
-import io.github.callpipe.internal.plan.result.OutputPlan;
+import io.github.callpipe.internal.plan.result.ResultMapping;
 import io.github.callpipe.internal.plan.row.RowOutcomeListener;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.sql.SqlStatement;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 final class SelectStep extends ResultStep {
     private final BoundScript statement;
     private final SqlStatement command;
-    private final PerConnection<ScriptSupport> sender;
+    private final ConnectionScoped<ScriptSupport> sender;
     private final RoutineHints routineHints;
 
     /** The list is empty if the columns become known only with the first result. */
@@ -51,10 +51,10 @@ final class SelectStep extends ResultStep {
             ScriptRunner runner,
             List<Field> columns,
             StepInputs stepInputs,
-            OutputPlan output,
-            Notes notes)
+            ResultMapping output,
+            NoteListener noteListener)
             throws SQLException {
-        super(stepInputs, output, notes);
+        super(stepInputs, output, noteListener);
         this.statement = statement;
         this.sender = runner.sender;
         this.columns = columns;
@@ -98,7 +98,7 @@ final class SelectStep extends ResultStep {
                 !routine.givesCursors(),
                 "A select cannot return a cursor.",
                 Setting.CALL.set("read the rows of a routine's cursor"));
-        OutputPlan output = new OutputPlan(
+        ResultMapping output = new ResultMapping(
                 routineMatch,
                 stepInputs.fields(),
                 RoutineHints.NONE,

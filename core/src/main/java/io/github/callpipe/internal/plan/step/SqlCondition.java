@@ -5,11 +5,11 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.ConnectionScoped;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
-import io.github.callpipe.internal.dialect.PerConnection;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.message.JobErrors;
@@ -35,7 +35,7 @@ public final class SqlCondition {
     private final String text;
     private final StepInputs stepInputs;
     private final ScriptSupport scriptSupport;
-    private final PerConnection<ScriptSupport> sender;
+    private final ConnectionScoped<ScriptSupport> sender;
     private final BoundScript query;
     private final RoutineHints routineHints;
 

@@ -78,14 +78,14 @@ public final class StepPlanner {
     }
 
     public static boolean isCall(String query) {
-        return WrittenCall.hasCallKeyword(query);
+        return UserWrittenCallSql.hasCallKeyword(query);
     }
 
     /** Returns the statement to send for an input query, which may be a call. */
     public static String inputQuerySql(String sql, ScriptSupport scriptSupport, CatalogReader catalog)
             throws SQLException {
-        if (WrittenCall.hasCallKeyword(sql)) {
-            return WrittenCall.of(sql, scriptSupport, catalog).sql();
+        if (UserWrittenCallSql.hasCallKeyword(sql)) {
+            return UserWrittenCallSql.of(sql, scriptSupport, catalog).sql();
         }
         try {
             List<SqlStatement> commands = ScriptSplitter.split(sql, scriptSupport.syntax());

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.ConnectionScoped;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
-import io.github.callpipe.internal.dialect.PerConnection;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.input.NameMatch;
@@ -36,7 +36,7 @@ public final class TableWriter {
 
     private final String table;
     private final ScriptSupport scriptSupport;
-    private final PerConnection<ScriptSupport> sender;
+    private final ConnectionScoped<ScriptSupport> sender;
     private final PlanContext context;
     private final List<Field> columns;
     private List<Field> fields = List.of();
@@ -48,7 +48,7 @@ public final class TableWriter {
     public TableWriter(String table, PlanContext context) throws SQLException {
         this.table = table;
         this.context = context;
-        this.sender = new PerConnection<>(context.link(), context.connection()::scripts);
+        this.sender = new ConnectionScoped<>(context.link(), context.connection()::scripts);
         this.scriptSupport = sender.get();
         SqlTokens name = new SqlTokens(table, scriptSupport.syntax());
         if (!name.isOneName() || name.at(name.size() - 1).end() != table.length()) {

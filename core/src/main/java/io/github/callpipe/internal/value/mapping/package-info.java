@@ -1,4 +1,4 @@
-/** Rows to and from the caller's own classes. */
+/** Converts rows to and from the caller's records and beans. */
 @NullMarked
 package io.github.callpipe.internal.value.mapping;
 

@@ -8,7 +8,7 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CallResultHandler;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
@@ -60,9 +60,9 @@ class OracleBindingTest {
         });
     }
 
-    private void call(Invocation invocation, Object... arguments) throws SQLException {
+    private void call(CallShape callShape, Object... arguments) throws SQLException {
         new OracleDialect()
-                .caller(new TrackedConnection(connection), invocation)
+                .caller(new TrackedConnection(connection), callShape)
                 .call(arguments, new CallResultHandler.NoOpResultHandler() {
                     @Override
                     public void notice(int call, String text) {
@@ -101,7 +101,7 @@ class OracleBindingTest {
         Routine routine =
                 new Routine(List.of("HR", "F"), Routine.Kind.FUNCTION, parameters, Type.BOOLEAN, false, null, false);
         outs.putAll(Map.of(3, "text", 4, BigDecimal.ZERO));
-        call(new Invocation(routine, parameters.subList(0, 2), RoutineHints.NONE, List.of()), false, true);
+        call(new CallShape(routine, parameters.subList(0, 2), RoutineHints.NONE, List.of()), false, true);
         assertThat(asked)
                 .contains(
                         "prepareCall[DECLARE PROCEDURE callpipe_call(callpipe_n2 IN OUT NUMBER) IS callpipe_b2 BOOLEAN := callpipe_n2 = 1;"
@@ -121,10 +121,10 @@ class OracleBindingTest {
 
     @Test
     void whatARoutinePrintsIsShown() throws SQLException {
-        Invocation silent = paper.invocation("idle");
+        CallShape silent = paper.invocation("idle");
         call(silent);
         assertThat(asked).noneMatch(one -> one.contains("DBMS_OUTPUT"));
-        call(new Invocation(silent.routine(), List.of(), RoutineHints.NONE.with(RoutineHint.PRINTS, ""), List.of()));
+        call(new CallShape(silent.routine(), List.of(), RoutineHints.NONE.with(RoutineHint.PRINTS, ""), List.of()));
         assertThat(notices).containsExactly("first", "");
     }
 }

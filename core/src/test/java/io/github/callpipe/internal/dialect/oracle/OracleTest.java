@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.callpipe.PaperCatalog;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.job.OnError;
@@ -89,7 +89,7 @@ class OracleTest {
     void synonymsAreFollowed(String name, String call) throws SQLException {
         assertThat(new RoutineFinder(new OracleCatalog(paper.link())).findOverloads(name, null))
                 .extracting(routine -> OracleCallBuilder.callSql(
-                                new Invocation(routine, routine.inputs(), RoutineHints.NONE, List.of()))
+                                new CallShape(routine, routine.inputs(), RoutineHints.NONE, List.of()))
                         .sql())
                 .containsExactly(call);
     }

@@ -176,7 +176,7 @@ class SqlServerDriverTest {
         assertThat(furtherTrips(TestCall::dryRun, 3)).isEqualTo(60);
     }
 
-    /** For 30 rows more. */
+    /** Returns how many more round trips 30 more rows take. */
     private long furtherTrips(UnaryOperator<TestCall> mode, int step) {
         TestCall call = mode.apply(TestCall.of(server.callpipe(), "put").rejects(row -> {}));
         return trips(call, 40, step) - trips(call, 10, step);
@@ -193,7 +193,7 @@ class SqlServerDriverTest {
     }
 
     @Test
-    void aDryRunGoesOnAfterARollbackAndSaysWhatThatMeans() {
+    void aDryRunContinuesAfterARollbackAndSaysWhatThatMeans() {
         assertThat(put("", WAYS.get("ROLLBACK, a log entry, THROW"))
                         .dryRun()
                         .rejects(rejects::add)

@@ -58,13 +58,13 @@ class DecisionsTest {
     void pausesGrowUpToALimit() {
         RetryCounter tries = new RetryCounter(5);
         List<Long> pauses = new ArrayList<>();
-        while (tries.mayRetry(7)) {
+        while (tries.mayRetryRow(7)) {
             tries.recordRetry(7);
             pauses.add(tries.takePause().toMillis());
         }
         assertThat(pauses).containsExactly(50L, 200L, 800L, 2000L, 2000L);
         assertThat(tries.takePause()).isZero();
-        assertThat(tries.mayRetry(8)).isTrue();
+        assertThat(tries.mayRetryRow(8)).isTrue();
     }
 
     @Test

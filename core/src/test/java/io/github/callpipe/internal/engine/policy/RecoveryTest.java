@@ -15,11 +15,11 @@ import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.postgresql.PostgresDialect;
+import io.github.callpipe.internal.job.CommitAndFailureSettings;
 import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.RerunMode;
-import io.github.callpipe.internal.job.RunPolicy;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,10 +33,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RecoveryTest {
     private static final long MILLI = 1_000_000;
 
-    private static RunRules rules(String run) {
+    private static TransactionRules rules(String run) {
         List<String> words = List.of(run.split(" ", -1));
         boolean once = words.contains("once");
-        RunPolicy runPolicy = new RunPolicy(
+        CommitAndFailureSettings commitAndFailureSettings = new CommitAndFailureSettings(
                 words.contains("end")
                         ? CommitInterval.END
                         : words.contains("each")
@@ -58,8 +58,12 @@ class RecoveryTest {
                 null);
         TransactionSupport database =
                 words.contains("postgres") ? new PostgresDialect().transactions() : new JdbcDialect().transactions();
-        return new RunRules(
-                runPolicy, words.contains("callers"), words.contains("rejects"), words.contains("keys"), database);
+        return new TransactionRules(
+                commitAndFailureSettings,
+                words.contains("callers"),
+                words.contains("rejects"),
+                words.contains("keys"),
+                database);
     }
 
     private static Set<RecoveryFact> facts(String words) {

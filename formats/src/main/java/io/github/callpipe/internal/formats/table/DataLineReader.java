@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.formats.table;
 
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -27,7 +27,7 @@ final class DataLineReader {
 
     private final TableLineReader tableLineReader;
     private final TableHeader tableHeader;
-    private final Notes notes;
+    private final NoteListener noteListener;
     private final Set<String> names = new HashSet<>();
 
     /**
@@ -39,15 +39,15 @@ final class DataLineReader {
     private final Deque<DataLine> ahead = new ArrayDeque<>();
     private final Set<String> noted = new HashSet<>();
     private boolean ended;
-    private long lastWithText;
+    private long lastNonEmptyLineNumber;
 
     /** This error is thrown only after the lines before it have been consumed. */
     private @Nullable IOException deferredError;
 
-    DataLineReader(TableLineReader tableLineReader, TableHeader tableHeader, Notes notes) {
+    DataLineReader(TableLineReader tableLineReader, TableHeader tableHeader, NoteListener noteListener) {
         this.tableLineReader = tableLineReader;
         this.tableHeader = tableHeader;
-        this.notes = notes;
+        this.noteListener = noteListener;
         for (TableLine tableLine : tableHeader.lines()) {
             for (int column = 0; column < tableLine.cells().length; column++) {
                 names.add(Words.lower(tableLine.cellAsName(column)));
@@ -83,7 +83,7 @@ final class DataLineReader {
      * has found the end.
      */
     long linesFrom(TableLine tableLine) {
-        return lastWithText - tableLine.number() + 1;
+        return lastNonEmptyLineNumber - tableLine.number() + 1;
     }
 
     private boolean readOne() {
@@ -95,11 +95,11 @@ final class DataLineReader {
                 if (tableLine.number() <= tableHeader.lastLineNumber()) {
                     continue;
                 }
-                lastWithText = isEmpty(tableLine) ? lastWithText : tableLine.number();
+                lastNonEmptyLineNumber = isEmpty(tableLine) ? lastNonEmptyLineNumber : tableLine.number();
                 if (tableLine.role() == TableLine.TableLineRole.SKIPPED) {
                     continue;
                 }
-                if (lastWithText < tableLine.number()) {
+                if (lastNonEmptyLineNumber < tableLine.number()) {
                     empty++;
                     if (tableHeader.width() > 1) {
                         noteOnce("empty", "Empty rows are skipped, the first at line " + tableLine.number() + ".");
@@ -167,7 +167,7 @@ final class DataLineReader {
 
     private void noteOnce(String key, String note) {
         if (noted.add(key)) {
-            notes.accept(note);
+            noteListener.accept(note);
         }
     }
 }

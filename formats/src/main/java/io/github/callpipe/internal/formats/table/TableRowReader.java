@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.input.FileBackedSource;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.io.InputRow;
@@ -53,8 +53,8 @@ public final class TableRowReader {
             TableHeader tableHeader,
             TableLayout layout,
             Function<TableLine, String> raw,
-            Notes notes) {
-        this.lines = new DataLineReader(tableLineReader, tableHeader, notes);
+            NoteListener noteListener) {
+        this.lines = new DataLineReader(tableLineReader, tableHeader, noteListener);
         this.reopener = reopener;
         this.tableHeader = tableHeader;
         this.width = tableHeader.width();
@@ -63,7 +63,7 @@ public final class TableRowReader {
         this.isRejectsFile = FileBackedSource.isRejectsHeader(tableHeader.columnNames());
         this.sums = reopener == null ? new ColumnSums(width) : null;
         if (tableHeader.titleLineCount() > 0) {
-            notes.add(MessageText.of(
+            noteListener.add(MessageText.of(
                     "The header is taken to be line " + tableHeader.lastLineNumber() + ", and the "
                             + (tableHeader.titleLineCount() == 1 ? "line" : "lines") + " above it to be a title.",
                     Setting.HEADER_ROW.set("say otherwise")));

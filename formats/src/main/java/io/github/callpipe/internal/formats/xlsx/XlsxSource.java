@@ -10,7 +10,7 @@ import io.github.callpipe.internal.formats.table.TableLineReader;
 import io.github.callpipe.internal.formats.table.TableRowReader;
 import io.github.callpipe.internal.input.FileBackedSource;
 import io.github.callpipe.internal.message.BadFileException;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.io.InputRow;
@@ -33,11 +33,11 @@ public final class XlsxSource implements FileBackedSource {
     private final List<Field> fields;
     private final TableRowReader rows;
 
-    public static XlsxSource open(Path path, ReadOptions readOptions, Notes notes) throws IOException {
+    public static XlsxSource open(Path path, ReadOptions readOptions, NoteListener noteListener) throws IOException {
         XlsxArchive archive = new XlsxArchive(path);
         SharedStrings strings = new SharedStrings();
         try {
-            return new XlsxSource(archive, strings, readOptions, notes);
+            return new XlsxSource(archive, strings, readOptions, noteListener);
         } catch (IOException | RuntimeException e) {
             try (archive;
                     strings) {
@@ -52,7 +52,7 @@ public final class XlsxSource implements FileBackedSource {
         }
     }
 
-    private XlsxSource(XlsxArchive archive, SharedStrings strings, ReadOptions readOptions, Notes notes)
+    private XlsxSource(XlsxArchive archive, SharedStrings strings, ReadOptions readOptions, NoteListener noteListener)
             throws IOException {
         this.archive = archive;
         this.strings = strings;
@@ -60,13 +60,13 @@ public final class XlsxSource implements FileBackedSource {
         // A rejects file is fed back with the settings of the original input, which may name a sheet that the rejects
         // file lacks.
         boolean mayBeRejects = workbook.hasOneSheet();
-        this.part = workbook.findPart(mayBeRejects ? null : readOptions.sheet(), notes);
+        this.part = workbook.findPart(mayBeRejects ? null : readOptions.sheet(), noteListener);
         this.cells = workbook.loadCellDecoder(strings);
         this.outline = SheetOutline.read(archive, part);
         List<TableLine> sample = sample(readOptions.layout().sampleLines());
         boolean areRejects = !sample.isEmpty() && sample.get(0).isRejectsHeader();
         if (mayBeRejects && !areRejects) {
-            workbook.findPart(readOptions.sheet(), Notes.NONE);
+            workbook.findPart(readOptions.sheet(), NoteListener.NONE);
         }
         TableLayout layout = areRejects ? TableLayout.REJECTS_FILE : readOptions.layout();
         this.tableHeader = TableHeader.find(sample, layout);
@@ -85,7 +85,7 @@ public final class XlsxSource implements FileBackedSource {
                 tableHeader,
                 layout,
                 tableLine -> JsonText.of(Arrays.asList(tableLine.cells())),
-                notes);
+                noteListener);
     }
 
     private XlsxSheetReader sheet() throws IOException {

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.internal.formats.xlsx.XlsxArchive.PartRelationship;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Notes;
+import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
@@ -106,8 +106,8 @@ final class XlsxWorkbook {
      *
      * @param wanted the sheet's name or number, or null for the first visible sheet
      */
-    String findPart(@Nullable String wanted, Notes notes) throws IOException {
-        SheetTab sheetTab = wanted == null ? first(notes) : named(wanted);
+    String findPart(@Nullable String wanted, NoteListener noteListener) throws IOException {
+        SheetTab sheetTab = wanted == null ? first(noteListener) : named(wanted);
         PartRelationship link = sheetTab.link();
         if (link == null) {
             throw XlsxPartReader.damaged("sheet " + sheetTab.name() + " is missing");
@@ -117,13 +117,13 @@ final class XlsxWorkbook {
         return link.part();
     }
 
-    private SheetTab first(Notes notes) {
+    private SheetTab first(NoteListener noteListener) {
         List<SheetTab> visible = tabs.stream()
                 .filter(sheetTab -> sheetTab.visible() && !sheetTab.isChart())
                 .toList();
         SheetTab first = visible.isEmpty() ? tabs.get(0) : visible.get(0);
         if (visible.size() > 1) {
-            notes.add(MessageText.of(
+            noteListener.add(MessageText.of(
                     "Reading sheet " + first.name() + ", of " + names() + ".", Setting.SHEET.set("pick another")));
         }
         return first;

@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 
 /**
  * Lists every setting of a job. One constant defines both the flag and the job file key, so the two cannot drift apart.
+ * A key that the core mentions in a message also has a constant of the same name in {@code Setting}.
  */
 public enum JobKey implements MessageText.SettingReference {
     DB(
@@ -386,13 +387,13 @@ public enum JobKey implements MessageText.SettingReference {
             ofJob(passingText(Job::key))),
 
     RATE(
-            Group.TRANSACTIONS,
+            Group.THROTTLING,
             ValueType.DECIMAL,
             "N",
             "Throttles the run to this many calls a second.",
             ofJob(passing(JobSettings::decimal, (job, rate) -> job.rate(rate.doubleValue())))),
     PAUSE_WHILE(
-            Group.TRANSACTIONS,
+            Group.THROTTLING,
             ValueType.SQL,
             "SQL",
             "Pauses the run between transactions while this query returns true.",
@@ -420,6 +421,7 @@ public enum JobKey implements MessageText.SettingReference {
         INPUT,
         OUTPUT,
         TRANSACTIONS,
+        THROTTLING,
         /** These flags have no job key. A job file uses its {@code variables} section instead. */
         TEMPLATES;
 

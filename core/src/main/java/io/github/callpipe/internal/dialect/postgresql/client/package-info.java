@@ -1,4 +1,4 @@
-/** What PostgreSQL's own client reads before it connects. */
+/** Reads the environment variables and the service file that psql reads before it connects. */
 @NullMarked
 package io.github.callpipe.internal.dialect.postgresql.client;
 

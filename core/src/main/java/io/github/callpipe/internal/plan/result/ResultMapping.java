@@ -26,7 +26,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Describes how the results of one routine become output rows. The plan is made once, before the first row. */
-public final class OutputPlan {
+public final class ResultMapping {
     final ResultSpec spec;
     final ResultForm form;
 
@@ -53,7 +53,7 @@ public final class OutputPlan {
      *
      * @param listed the user's field list, with {@link Type#ANY} for each field that has no type
      */
-    public OutputPlan(
+    public ResultMapping(
             RoutineMatch routineMatch,
             List<Field> input,
             RoutineHints routineHints,
@@ -78,14 +78,14 @@ public final class OutputPlan {
             throw JobErrors.refused(routine.signature() + " returns no result set " + spec.resultSetNumber() + ".");
         }
 
-        LiteralRules reading = withoutChecks(literalRules);
+        LiteralRules uncheckedLiteralRules = withoutChecks(literalRules);
         if (listed != null) {
             keptResultSets.add(new ResultColumns(
                     listed.stream()
                             .map(field -> listedColumn(field, scalarRows, resultType))
                             .toList(),
                     true,
-                    reading));
+                    uncheckedLiteralRules));
         } else if (scalarRows) {
             Field field = new Field(
                     spec.name(),
@@ -93,18 +93,21 @@ public final class OutputPlan {
             List<ResultColumns.KeptColumn> one =
                     List.of(new ResultColumns.KeptColumn(Routine.SCALAR_COLUMN, field, resultType != null));
             keptResultSets.add(new ResultColumns(
-                    spec.name().isEmpty() ? List.of() : one, spec.name().isEmpty(), reading));
+                    spec.name().isEmpty() ? List.of() : one, spec.name().isEmpty(), uncheckedLiteralRules));
         } else {
             keptResultSets.add(new ResultColumns(
-                    hasUnknownColumns ? null : ResultColumns.KeptColumn.unchanged(declaredColumns), false, reading));
+                    hasUnknownColumns ? null : ResultColumns.KeptColumn.unchanged(declaredColumns),
+                    false,
+                    uncheckedLiteralRules));
         }
         while (keptResultSets.size() < spec.nest().size()) {
-            keptResultSets.add(new ResultColumns(null, false, reading));
+            keptResultSets.add(new ResultColumns(null, false, uncheckedLiteralRules));
         }
 
         this.keepsResult = value != null && !spec.name().isEmpty();
-        this.resultConverter =
-                value == null || resultType == null ? null : new ValueConverter(value, resultType, reading);
+        this.resultConverter = value == null || resultType == null
+                ? null
+                : new ValueConverter(value, resultType, uncheckedLiteralRules);
         Type scalar = scalarRows ? declaredColumns.get(0).type() : keepsResult ? value : null;
         if (scalar != null && resultType != null && !ValueConverter.alwaysFits(scalar, resultType)) {
             fallibleField = spec.name();
@@ -187,25 +190,25 @@ public final class OutputPlan {
     }
 
     /** Returns why the server cannot determine a call's output rows, or null if it can. */
-    public @Nullable String whyNotInLoop() {
+    public @Nullable String whyNotInServerLoop() {
         if (hasUnknownColumns) {
             return "its result columns are known only once it has run";
         } else if (!spec.nest().isEmpty()) {
             return null;
         } else if (form == ResultForm.ELEMENTS) {
-            return "Callpipe makes its rows of an array";
+            return "Callpipe builds its rows from an array";
         }
         boolean hasSet = form != ResultForm.FIELDS || routine.returnsSet();
-        boolean isOdd = hasSet
+        boolean rowsDifferFromResult = hasSet
                 ? spec.outValuesLast() && !outParameters().isEmpty()
                 : keptResultSets.get(0).isListedByUser() && !padsEmptyResult();
-        return isOdd ? "its output rows are not those of its result" : null;
+        return rowsDifferFromResult ? "its output rows are not those of its result" : null;
     }
 
     /**
      * Returns where the value of each output field comes from.
      *
-     * @param step the step that identifies the call's action
+     * @param step the calling step, which serves only as a key
      */
     public List<FieldOrigin> origins(List<FieldOrigin> input, Object step) {
 
@@ -220,16 +223,16 @@ public final class OutputPlan {
             values.add(new FieldOrigin.ServerResult(
                     step, i + (routine.returnsValue() ? 1 : 0), -1, outs.get(i).type()));
         }
-        List<FieldOrigin> middle = new ArrayList<>();
+        List<FieldOrigin> resultSetOrigins = new ArrayList<>();
         if (hasUnknownColumns || !spec.nest().isEmpty() || form == ResultForm.ELEMENTS) {
-            middle.addAll(Collections.nCopies(
+            resultSetOrigins.addAll(Collections.nCopies(
                     layout.resultSetWidth(), new FieldOrigin.ClientDerived("Callpipe makes of a result")));
         } else {
             ResultColumns.ColumnPicker columnPicker = keptResultSets.get(0).pickerFor(declaredColumns);
             for (int i = 0; i < columnPicker.sourceIndexes().length; i++) {
                 int source = columnPicker.sourceIndexes()[i];
                 boolean ofAttribute = form == ResultForm.ATTRIBUTES;
-                middle.add(
+                resultSetOrigins.add(
                         source < 0
                                 ? FieldOrigin.KnownUpFront.constant(null)
                                 : converted(
@@ -241,7 +244,7 @@ public final class OutputPlan {
                                         columnPicker.converters()[i]));
             }
         }
-        return Arrays.stream(layout.buildRow(input.toArray(), middle.toArray(), values.toArray()))
+        return Arrays.stream(layout.buildRow(input.toArray(), resultSetOrigins.toArray(), values.toArray()))
                 .map(FieldOrigin.class::cast)
                 .toList();
     }

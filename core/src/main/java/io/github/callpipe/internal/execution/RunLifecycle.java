@@ -22,7 +22,7 @@ import io.github.callpipe.internal.engine.RejectLimit;
 import io.github.callpipe.internal.engine.RowFilter;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunAbortedException;
-import io.github.callpipe.internal.engine.RunPlan;
+import io.github.callpipe.internal.engine.RunLoopConfig;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.engine.SinkWriter;
@@ -31,7 +31,7 @@ import io.github.callpipe.internal.engine.Throttle;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.parallel.ParallelRun;
 import io.github.callpipe.internal.engine.policy.RunMode;
-import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.input.MultiFileSource;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.RerunMode;
@@ -62,12 +62,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Executes one run of a job, and owns everything that happens before the first row and after the last. */
-public final class Execution {
+public final class RunLifecycle {
     private final RunRequest request;
     private final JobSpec job;
     private final JobConnection connection;
     private final TransactionController transactionController;
-    private final RunRules rules;
+    private final TransactionRules rules;
     private final RunWorker runWorker;
     private final StopRequest stop;
     private final RunOutputs runOutputs;
@@ -85,12 +85,12 @@ public final class Execution {
     private boolean preparationIsCommitted;
     private boolean hasChosenCheckpoint;
 
-    private Execution(RunRequest request, JobConnection connection) {
+    private RunLifecycle(RunRequest request, JobConnection connection) {
         this.request = request;
         this.job = request.job().withInputPlaces(request.rowLocations());
         this.connection = connection;
         this.transactionController = connection.transaction();
-        this.rules = new RunRules(
+        this.rules = new TransactionRules(
                 job.policy(),
                 connection.isInCallerTransaction(),
                 request.hasRejects(),
@@ -108,10 +108,10 @@ public final class Execution {
                 stop);
         this.runOutputs = new RunOutputs(request.sinks());
         this.input = new InputRows(request, job);
-        String pause = job.pace().pauseWhile();
+        String pause = job.throttleSettings().pauseWhile();
         // A dry run's transaction lasts until the run ends, so there is no point at which it could pause.
         this.throttle = new Throttle(
-                job.pace().rate(),
+                job.throttleSettings().rate(),
                 pause == null || job.policy().dryRun() ? null : new PauseQuery(pause),
                 runWorker.clock());
         this.routineCheck = new RoutineChangeCheck(request.catalogCache().routineVersions(), connection);
@@ -124,28 +124,28 @@ public final class Execution {
      * @throws CallpipeException if no step ran
      */
     public static RunReport execute(RunRequest request, JobConnection connection) {
-        Execution execution = new Execution(request, connection);
-        RunTotals totals = execution.runWorker.totals();
+        RunLifecycle runLifecycle = new RunLifecycle(request, connection);
+        RunTotals totals = runLifecycle.runWorker.totals();
         try {
-            RunReport runReport = execution.execute();
+            RunReport runReport = runLifecycle.execute();
             RunReport.RunFailure runFailure = runReport.failure();
             if (runFailure == null) {
                 request.listener().finished(totals.rowsRejected + totals.rejectedEarlier);
             }
-            execution.progressRecorder.afterRunEnded(
+            runLifecycle.progressRecorder.afterRunEnded(
                     totals,
                     ExitCodes.of(totals, runFailure == null ? null : runFailure.code(), false),
                     runFailure == null ? null : runFailure.message().in(request.wording()));
             return runReport;
         } catch (CallpipeException e) {
             MessageText message = MessageText.of(e.message()).withRowsNamed(request.rowLocations()::describeRows);
-            execution.progressRecorder.afterRunEnded(
+            runLifecycle.progressRecorder.afterRunEnded(
                     totals, ExitCodes.of(totals, e.code(), e.isRefused()), message.in(request.wording()));
             throw request.rowLocations().hasFiles() ? new CallpipeException(e.code(), message, e.getCause()) : e;
         } finally {
-            execution.progressRecorder.close();
+            runLifecycle.progressRecorder.close();
             connection.unlock();
-            execution.runWorker.close();
+            runLifecycle.runWorker.close();
         }
     }
 
@@ -223,7 +223,7 @@ public final class Execution {
                 Setting.REJECTS,
                 ".");
         JobErrors.require(
-                job.pace().reconnectTimeout() == null || connection.canOpenSibling(),
+                job.throttleSettings().reconnectTimeout() == null || connection.canOpenSibling(),
                 Setting.RECONNECT,
                 " needs a new connection, which a single connection or the caller's transaction cannot give.");
         RerunMode rerunMode = job.policy().rerun();
@@ -321,7 +321,7 @@ public final class Execution {
      * @return false if the run was stopped in the meantime
      */
     private boolean waitWhilePaused() {
-        if (job.pace().pauseWhile() == null || job.policy().dryRun()) {
+        if (job.throttleSettings().pauseWhile() == null || job.policy().dryRun()) {
             return true;
         }
         JobErrors.require(
@@ -421,7 +421,7 @@ public final class Execution {
     private @Nullable MessageText clientCommitReason(List<SinkWriter> writers) {
         if (job.hooks().containsKey(Hook.BEFORE_COMMIT)) {
             return MessageText.of("hook before-commit must run in each row's transaction");
-        } else if (job.pace().reconnectTimeout() != null && !progressRecorder.commitsAtomicallyWithRows()) {
+        } else if (job.throttleSettings().reconnectTimeout() != null && !progressRecorder.commitsAtomicallyWithRows()) {
             return MessageText.of(
                     "under ",
                     Setting.RECONNECT,
@@ -453,16 +453,16 @@ public final class Execution {
         }
         boolean checksColumns = program.hints().has(RoutineHint.HAS_DYNAMIC_COLUMNS)
                 && writers.stream().noneMatch(SinkWriter::takesLateColumns);
-        RunRules checked = rules.withChecks(clientCommitReason(writers), checksColumns);
+        TransactionRules checked = rules.withChecks(clientCommitReason(writers), checksColumns);
         RunMode.ModeChoice modeChoice = RunMode.choose(checked, program.hints(), program.batching());
         routineCheck.begin(modeChoice.mode());
-        RunPlan plan = new RunPlan(
+        RunLoopConfig plan = new RunLoopConfig(
                 checked,
                 program,
                 modeChoice.mode(),
                 new RejectLimit(rules, false, 0),
                 throttle,
-                job.policy().dryRun() ? null : job.pace().reconnectTimeout(),
+                job.policy().dryRun() ? null : job.throttleSettings().reconnectTimeout(),
                 progressRecorder.knownOutcomes());
         boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
         try (ParallelRun parallel = new ParallelRun(job, runWorker, plan, fields, request.catalogCache());

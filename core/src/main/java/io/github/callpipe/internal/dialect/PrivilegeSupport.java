@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and grants database privileges. A null user means the connection's own user. */
-public interface Privileges {
+public interface PrivilegeSupport {
     /** @param table the table's name as it is written in SQL */
     boolean hasTablePrivilege(@Nullable String user, String privilege, String table) throws SQLException;
 

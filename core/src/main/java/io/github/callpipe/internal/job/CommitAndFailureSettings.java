@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxRejects the maximum number of rejected rows, or null for no limit
  * @param key the field whose value keeps rows together on one connection
  */
-public record RunPolicy(
+public record CommitAndFailureSettings(
         CommitInterval commit,
         boolean dryRun,
         @Nullable Integer batch,
@@ -31,7 +31,7 @@ public record RunPolicy(
     public static final int MAX_NAME_LENGTH = 200;
     public static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
-    public RunPolicy {
+    public CommitAndFailureSettings {
         JobErrors.require(batch == null || batch >= 1, Setting.BATCH, " must be 1 or more.");
         JobErrors.require(retries >= 0, Setting.RETRIES, " must be 0 or more.");
         JobErrors.require(

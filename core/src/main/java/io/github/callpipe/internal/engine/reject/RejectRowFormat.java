@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.engine;
+package io.github.callpipe.internal.engine.reject;
 
 import static java.util.Objects.requireNonNull;
 
@@ -30,7 +30,7 @@ public final class RejectRowFormat {
 
     private static final Field ERROR_FILE = new Field("error_file", Type.TEXT);
     private static final Field ERROR_LINE = new Field("error_line", Type.BIGINT);
-    static final Field ERROR_TYPES = new Field("error_types", Type.TEXT);
+    public static final Field ERROR_TYPES = new Field("error_types", Type.TEXT);
 
     /** These fields describe where a reject comes from. The input determines which of them an output has. */
     private static final List<Field> ORIGIN_FIELDS = List.of(ERROR_FILE, ERROR_LINE, ERROR_TYPES);
@@ -41,13 +41,13 @@ public final class RejectRowFormat {
      * Returns whether a field of a rejects file was added to the original row. The optional error fields count only if
      * they come after the mandatory error fields.
      */
-    static boolean isErrorField(List<String> names, int field) {
+    public static boolean isErrorField(List<String> names, int field) {
         String name = names.get(field);
         return Field.names(ERROR_FIELDS).contains(name)
                 || (Field.names(ORIGIN_FIELDS).contains(name) && field > names.indexOf("error_raw"));
     }
 
-    static OutputFields outputFields(List<Field> input, InputValueFormat inputValueFormat) {
+    public static OutputFields outputFields(List<Field> input, InputValueFormat inputValueFormat) {
         return new RejectOutputFields(input, inputValueFormat);
     }
 
@@ -130,7 +130,8 @@ public final class RejectRowFormat {
         }
     }
 
-    static @Nullable Object[] toRejectRow(WorkRow input, Failure failure, Wording wording, @Nullable String file) {
+    public static @Nullable Object[] toRejectRow(
+            WorkRow input, Failure failure, Wording wording, @Nullable String file) {
         String message = failure.remedies().isEmpty()
                 ? failure.message()
                 : MessageText.of(failure.message(), failure.remedies()).in(wording);

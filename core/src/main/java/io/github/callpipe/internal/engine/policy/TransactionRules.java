@@ -6,7 +6,7 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
-import io.github.callpipe.internal.job.RunPolicy;
+import io.github.callpipe.internal.job.CommitAndFailureSettings;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
@@ -23,22 +23,27 @@ import org.jspecify.annotations.Nullable;
  * @param clientCommitReason why Callpipe itself must make every commit of a write, or null
  * @param checksColumns whether a result may contain a column that the output cannot take
  */
-public record RunRules(
-        RunPolicy policy,
+public record TransactionRules(
+        CommitAndFailureSettings policy,
         boolean inCallersTransaction,
         boolean hasRejects,
         boolean recordsKeysOnly,
         TransactionSupport database,
         @Nullable MessageText clientCommitReason,
         boolean checksColumns) {
-    public RunRules(
-            RunPolicy runPolicy, boolean inCallers, boolean hasRejects, boolean keyed, TransactionSupport database) {
-        this(runPolicy, inCallers, hasRejects, keyed, database, null, false);
+    public TransactionRules(
+            CommitAndFailureSettings commitAndFailureSettings,
+            boolean inCallers,
+            boolean hasRejects,
+            boolean keyed,
+            TransactionSupport database) {
+        this(commitAndFailureSettings, inCallers, hasRejects, keyed, database, null, false);
     }
 
     /** Returns a copy with the checks that are known only once the outputs are known. */
-    public RunRules withChecks(@Nullable MessageText ofCommits, boolean ofColumns) {
-        return new RunRules(policy, inCallersTransaction, hasRejects, recordsKeysOnly, database, ofCommits, ofColumns);
+    public TransactionRules withChecks(@Nullable MessageText ofCommits, boolean ofColumns) {
+        return new TransactionRules(
+                policy, inCallersTransaction, hasRejects, recordsKeysOnly, database, ofCommits, ofColumns);
     }
 
     /**

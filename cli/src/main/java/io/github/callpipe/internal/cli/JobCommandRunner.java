@@ -11,12 +11,12 @@ import io.github.callpipe.internal.message.Words;
 import java.nio.file.Path;
 
 /** Runs a job from the command line and reports how it ended. */
-final class JobCommand {
+final class JobCommandRunner {
     private final ParsedCommand request;
     private final Terminal terminal;
     private final JobRun run;
 
-    private JobCommand(ParsedCommand request, Terminal terminal, JobRun run) {
+    private JobCommandRunner(ParsedCommand request, Terminal terminal, JobRun run) {
         this.request = request;
         this.terminal = terminal;
         this.run = run;
@@ -50,7 +50,7 @@ final class JobCommand {
         }
         terminal.setLogFormat(run.settings().text(JobKey.LOG));
         stats.begin(run.settings().path(JobKey.STATS));
-        return new JobCommand(request, terminal, run).run(signalHandlers, stats);
+        return new JobCommandRunner(request, terminal, run).run(signalHandlers, stats);
     }
 
     private int run(SignalHandlers signalHandlers, StatsFile stats) {

@@ -11,7 +11,7 @@ import java.sql.SQLException;
  * length of InnoDB's log, which a restart keeps and a restored copy lacks. Another server can prove it only by global
  * transaction ids.
  */
-final class MariaCommitReceipts {
+final class MariaLostCommitDetector {
     /**
      * A commit that has not waited for the disk lies beyond the flushed position of the log, so the current position is
      * used where commits do not wait.
@@ -36,7 +36,7 @@ final class MariaCommitReceipts {
      */
     private record ServerLogState(String server, long logPosition, long startTime, String globalTransactionIds) {}
 
-    private MariaCommitReceipts() {}
+    private MariaLostCommitDetector() {}
 
     private static ServerLogState readState(TrackedConnection link) throws SQLException {
         return link.query(

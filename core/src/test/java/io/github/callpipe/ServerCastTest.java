@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * types, as an argument, inside SQL and in the output table.
  */
 @Tag("server")
-class HandoverTest {
+class ServerCastTest {
     private static final List<String> TEXTS = List.of(
             "'12'",
             "'plain'",

@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
  * Accesses the table {@code callpipe_mark}, which has a row, called a mark, for each key and each file that a
  * checkpoint has processed. A mark contains no spaces or quotes.
  */
-public record MarkTable(String table, String prefix, TransactionSupport rules) implements KeyTable {
+public record ProcessedMarkTable(String table, String checkpointHashPrefix, TransactionSupport transactionSupport)
+        implements KeyTable {
 
     /** This size is within the shortest IN list that any database allows. */
     static final int MAX_IN_LIST_SIZE = 1000;
@@ -43,8 +44,8 @@ public record MarkTable(String table, String prefix, TransactionSupport rules) i
      */
     private static final int MAX_KEY_LENGTH = 64;
 
-    public static MarkTable of(CallpipeTable table, JobConnection connection, String name) {
-        return new MarkTable(
+    public static ProcessedMarkTable of(CallpipeTable table, JobConnection connection, String name) {
+        return new ProcessedMarkTable(
                 table.fullName(),
                 RowDigest.sha256Hex(table.toStoredName(name)).substring(0, PREFIX_LENGTH),
                 connection.dialect().transactions());
@@ -55,7 +56,7 @@ public record MarkTable(String table, String prefix, TransactionSupport rules) i
         Map<String, String> found = new HashMap<>();
         for (String list : toInLists(marks)) {
             try (Statement statement = link.createRawStatement()) {
-                link.execute(statement, rules.selectByIdsSql(table, "id, content", list));
+                link.execute(statement, transactionSupport.selectByIdsSql(table, "id, content", list));
                 link.readAllRows(
                         statement.getResultSet(),
                         row -> found.put(
@@ -68,14 +69,16 @@ public record MarkTable(String table, String prefix, TransactionSupport rules) i
     /** Returns the content of every file mark. Other marks have no content. */
     public List<String> fileMarkContents(TrackedConnection link) throws SQLException {
         return link.query(
-                "SELECT content FROM " + table + " WHERE id LIKE '" + prefix + "/%'", row -> row.getString(1));
+                "SELECT content FROM " + table + " WHERE id LIKE '" + checkpointHashPrefix + "/%'",
+                row -> row.getString(1));
     }
 
     private List<String> toInLists(List<String> marks) {
         return IntStream.iterate(0, from -> from < marks.size(), from -> from + MAX_IN_LIST_SIZE)
-                .mapToObj(from -> "'" + prefix
+                .mapToObj(from -> "'" + checkpointHashPrefix
                         + String.join(
-                                "','" + prefix, marks.subList(from, Math.min(marks.size(), from + MAX_IN_LIST_SIZE)))
+                                "','" + checkpointHashPrefix,
+                                marks.subList(from, Math.min(marks.size(), from + MAX_IN_LIST_SIZE)))
                         + "'")
                 .toList();
     }
@@ -122,10 +125,11 @@ public record MarkTable(String table, String prefix, TransactionSupport rules) i
 
     /** Passes each mark to the reader with the time at which it was recorded, reading a page at a time. */
     void forEach(TrackedConnection link, BiConsumer<String, Long> reader) throws SQLException {
-        String sql = "SELECT id, done_at FROM " + table + " WHERE id LIKE '" + prefix + "%' AND id > ? ORDER BY id";
+        String sql = "SELECT id, done_at FROM " + table + " WHERE id LIKE '" + checkpointHashPrefix
+                + "%' AND id > ? ORDER BY id";
         try (PreparedStatement page = link.connection().prepareStatement(sql)) {
             page.setMaxRows(PAGE_SIZE);
-            List<String> ids = List.of(prefix);
+            List<String> ids = List.of(checkpointHashPrefix);
             do {
                 page.setString(1, ids.get(ids.size() - 1));
                 link.execute(page);
@@ -151,13 +155,13 @@ public record MarkTable(String table, String prefix, TransactionSupport rules) i
 
     @Override
     public String insertSql(String key, String time) {
-        return "INSERT INTO " + table + " (id, format_version, done_at) VALUES (CONCAT('" + prefix + "', " + key + "), "
-                + CallpipeTable.SECOND_VERSION + ", " + time + ")";
+        return "INSERT INTO " + table + " (id, format_version, done_at) VALUES (CONCAT('" + checkpointHashPrefix + "', "
+                + key + "), " + CallpipeTable.SECOND_VERSION + ", " + time + ")";
     }
 
     @Override
     public String deleteSql(String key) {
-        return "DELETE FROM " + table + " WHERE id = '" + prefix + key + "'";
+        return "DELETE FROM " + table + " WHERE id = '" + checkpointHashPrefix + key + "'";
     }
 
     @Override
@@ -172,10 +176,11 @@ public record MarkTable(String table, String prefix, TransactionSupport rules) i
      */
     void add(TrackedConnection link, List<String> marks, long now) throws SQLException {
         String insert = "INSERT INTO " + table + " (id, format_version, done_at) ";
-        String words = rules.splitWordsTableExpression();
+        String words = transactionSupport.splitWordsTableExpression();
         if (words != null) {
             link.update(
-                    insert + "SELECT '" + prefix + "' || word, " + CallpipeTable.SECOND_VERSION + ", ? FROM " + words,
+                    insert + "SELECT '" + checkpointHashPrefix + "' || word, " + CallpipeTable.SECOND_VERSION
+                            + ", ? FROM " + words,
                     now,
                     String.join(" ", marks));
             return;
@@ -183,7 +188,7 @@ public record MarkTable(String table, String prefix, TransactionSupport rules) i
         try (PreparedStatement each =
                 link.connection().prepareStatement(insert + "VALUES (?, " + CallpipeTable.SECOND_VERSION + ", ?)")) {
             for (String mark : marks) {
-                each.setString(1, prefix + mark);
+                each.setString(1, checkpointHashPrefix + mark);
                 each.setLong(2, now);
                 each.addBatch();
             }
@@ -206,7 +211,7 @@ public record MarkTable(String table, String prefix, TransactionSupport rules) i
                 .prepareStatement("INSERT INTO " + table + " (id, format_version, done_at, content) VALUES (?, "
                         + CallpipeTable.SECOND_VERSION + ", ?, ?)")) {
             for (Map.Entry<String, String> mark : contents.entrySet()) {
-                each.setString(1, prefix + mark.getKey());
+                each.setString(1, checkpointHashPrefix + mark.getKey());
                 each.setLong(2, link.clock().epochMillis());
                 each.setString(3, mark.getValue());
                 each.addBatch();
@@ -233,6 +238,6 @@ public record MarkTable(String table, String prefix, TransactionSupport rules) i
     }
 
     private String olderThanClause(long before) {
-        return " FROM " + table + " WHERE id LIKE '" + prefix + "%' AND done_at < " + before;
+        return " FROM " + table + " WHERE id LIKE '" + checkpointHashPrefix + "%' AND done_at < " + before;
     }
 }

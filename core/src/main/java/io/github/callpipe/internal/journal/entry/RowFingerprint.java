@@ -22,31 +22,33 @@ import org.jspecify.annotations.Nullable;
  * @param rowInFile the row's number in that file, or otherwise in the run
  * @param lines the values of each row, followed by its raw text; empty if the input can supply them again
  */
-public record RowMark(
+public record RowFingerprint(
         long number, long span, long checksum, String file, long rowInFile, List<List<@Nullable Object>> lines) {
     /** This is the order in which a folder's rows are read. */
-    public static final Comparator<RowMark> BY_FILE =
-            Comparator.comparing(RowMark::file).thenComparingLong(RowMark::rowInFile);
+    public static final Comparator<RowFingerprint> BY_FILE =
+            Comparator.comparing(RowFingerprint::file).thenComparingLong(RowFingerprint::rowInFile);
 
-    public static final Comparator<RowMark> BY_NUMBER = Comparator.comparingLong(RowMark::number);
+    public static final Comparator<RowFingerprint> BY_NUMBER = Comparator.comparingLong(RowFingerprint::number);
 
     private static final int RADIX = Character.MAX_RADIX;
 
     /** Creates the mark for a row of an input that the next run will read again. */
-    public static RowMark byPosition(WorkRow row, long checksum) {
-        return new RowMark(row.number(), row.lastRowNumber() - row.number(), checksum, "", row.number(), List.of());
+    public static RowFingerprint byPosition(WorkRow row, long checksum) {
+        return new RowFingerprint(
+                row.number(), row.lastRowNumber() - row.number(), checksum, "", row.number(), List.of());
     }
 
     /** Creates the mark for a row that may be missing from the next run's input. */
-    public static RowMark selfContained(WorkRow row, long checksum, RowLocations rowLocations, boolean withValues) {
+    public static RowFingerprint selfContained(
+            WorkRow row, long checksum, RowLocations rowLocations, boolean withValues) {
         RowLocations.FileLocation place = rowLocations.of(row.number());
-        return new RowMark(
+        return new RowFingerprint(
                 row.number(),
                 row.lastRowNumber() - row.number(),
                 checksum,
                 place == null ? "" : place.name(),
                 row.number() - (place == null ? 0 : place.rowsBefore()),
-                withValues ? row.memberRows().stream().map(RowMark::line).toList() : List.of());
+                withValues ? row.memberRows().stream().map(RowFingerprint::line).toList() : List.of());
     }
 
     private static List<@Nullable Object> line(WorkRow row) {
@@ -69,14 +71,14 @@ public record RowMark(
                 : head + "." + JournalFormat.encode(new Object[] {file, rowInFile, lines});
     }
 
-    public static RowMark parse(String head) {
+    public static RowFingerprint parse(String head) {
         String[] parts = head.split("\\.", -1);
         long number = Long.parseLong(parts[0], RADIX);
         @Nullable
         Object[] more = parts.length > 3
                 ? BinaryRowCodec.read(JournalFormat.decode(parts[3]))
                 : new Object[] {"", number, List.of()};
-        return new RowMark(
+        return new RowFingerprint(
                 number,
                 Long.parseLong(parts[1], RADIX),
                 Long.parseLong(parts[2], RADIX),

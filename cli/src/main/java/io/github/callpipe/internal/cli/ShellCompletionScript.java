@@ -8,8 +8,8 @@ import picocli.AutoComplete;
 import picocli.CommandLine;
 
 /** Writes the release's completion script, for bash and zsh. */
-public final class Completion {
-    private Completion() {}
+public final class ShellCompletionScript {
+    private ShellCompletionScript() {}
 
     /** Writes the script to the file that the first argument names. */
     public static void main(String[] arguments) throws IOException {

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.dialect.mariadb;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.ServerLoopSupport;
@@ -15,7 +15,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a row program as the per-row SQL of a {@link MariaLoop}. */
-record MariaLoops(TrackedConnection link, MariaServerInfo server, ScriptSupport scripts) implements ServerLoopSupport {
+record MariaServerLoopSupport(TrackedConnection link, MariaServerInfo server, ScriptSupport scripts)
+        implements ServerLoopSupport {
     @Override
     public boolean supportsStatement(SqlStatement command) {
         return scripts.canBatch(command) || command.startsWithAny("CALL", "DO");
@@ -50,14 +51,13 @@ record MariaLoops(TrackedConnection link, MariaServerInfo server, ScriptSupport 
 
     @Override
     public CompiledLoop compile(LoopProgram program) {
-        MariaProgram written = new MariaProgram(program);
+        MariaLoopTranslator written = new MariaLoopTranslator(program);
         Routine row =
                 new Routine(List.of("row"), Routine.Kind.PROCEDURE, program.parameters(), null, false, null, false);
         MariaJsonArguments slots = new MariaJsonArguments(row);
         MariaLoop loop = new MariaLoop(
                 link,
-                new Invocation(
-                        row, row.parameters(), program.hints().without(RoutineHint.SENDS_RESULT_SETS), List.of()),
+                new CallShape(row, row.parameters(), program.hints().without(RoutineHint.SENDS_RESULT_SETS), List.of()),
                 new MariaLoop.MariaPerRowSql(
                         written.sql, written.schemas, report -> new Object[] {written.readEvent(report)}));
         return (rows, limits, callResultHandler) -> {

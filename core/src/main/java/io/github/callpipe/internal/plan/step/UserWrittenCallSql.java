@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
  * @param routines the routine that the call's name resolves to, or an empty list if the name is ambiguous or was
  *     not resolved
  */
-record WrittenCall(String sql, List<Routine> routines) {
+record UserWrittenCallSql(String sql, List<Routine> routines) {
     private static final Pattern CALL_SYNTAX =
             Pattern.compile("(?is)\\s*(?:\\{\\s*(?:\\?\\s*=\\s*)?call\\s+(.*)}|call\\s+(.*?))[\\s;]*");
 
@@ -29,7 +29,8 @@ record WrittenCall(String sql, List<Routine> routines) {
      *
      * @param written the call without its keyword, or with CALL or JDBC's escape braces around it
      */
-    static WrittenCall of(String written, ScriptSupport scriptSupport, CatalogReader catalog) throws SQLException {
+    static UserWrittenCallSql of(String written, ScriptSupport scriptSupport, CatalogReader catalog)
+            throws SQLException {
         Matcher wrapped = CALL_SYNTAX.matcher(written);
         String bare = (wrapped.matches()
                         ? requireNonNullElse(wrapped.group(1), "") + requireNonNullElse(wrapped.group(2), "")
@@ -58,7 +59,7 @@ record WrittenCall(String sql, List<Routine> routines) {
                         sqlTokens.at(0).start(),
                         sqlTokens.at(sqlTokens.size() - 1).end())
                 : name + "()";
-        return new WrittenCall(
+        return new UserWrittenCallSql(
                 scriptSupport.call(
                         call,
                         function ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,

@@ -4,8 +4,8 @@ import io.github.callpipe.Message;
 import java.util.function.Consumer;
 
 /** Receives notes about decisions that Callpipe made and that the user may want to know about. */
-public interface Notes extends Consumer<String> {
-    Notes NONE = message -> {};
+public interface NoteListener extends Consumer<String> {
+    NoteListener NONE = message -> {};
 
     void add(Message message);
 

@@ -12,7 +12,7 @@ import java.util.List;
  * @param sentParameters the parameters that receive an argument, in order; the other input parameters use their defaults
  * @param columns the result columns, if the catalog lists none and the user declared them all with types
  */
-public record Invocation(Routine routine, List<Parameter> sentParameters, RoutineHints hints, List<Field> columns) {
+public record CallShape(Routine routine, List<Parameter> sentParameters, RoutineHints hints, List<Field> columns) {
     /**
      * Returns whether the call passes a value to the parameter or reads a value from it. Any other parameter uses its
      * default.

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.engine.policy.RunMode;
-import io.github.callpipe.internal.engine.policy.RunRules;
+import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.plan.step.RowProgram;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param mode the mode in which the loop starts
  * @param reconnectTimeout how long to try to replace a lost connection, or null to never reconnect
  */
-public record RunPlan(
-        RunRules rules,
+public record RunLoopConfig(
+        TransactionRules rules,
         RowProgram program,
         RunMode mode,
         RejectLimit rejectLimit,

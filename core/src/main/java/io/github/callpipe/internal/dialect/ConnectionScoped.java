@@ -3,13 +3,13 @@ package io.github.callpipe.internal.dialect;
 import java.sql.SQLException;
 
 /** Holds something that belongs to one physical connection, such as a prepared statement, and makes it again after a reconnect. */
-public final class PerConnection<T> {
+public final class ConnectionScoped<T> {
     private final TrackedConnection link;
     private final TrackedConnection.SqlSupplier<T> factory;
     private T current;
     private int replacements;
 
-    public PerConnection(TrackedConnection link, TrackedConnection.SqlSupplier<T> factory) throws SQLException {
+    public ConnectionScoped(TrackedConnection link, TrackedConnection.SqlSupplier<T> factory) throws SQLException {
         this.link = link;
         this.factory = factory;
         this.replacements = link.reconnectCount();

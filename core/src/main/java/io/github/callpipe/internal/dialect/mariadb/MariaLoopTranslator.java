@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The rows that later actions need are kept in one blob, in which each value is preceded by its length in bytes.
  */
-final class MariaProgram {
+final class MariaLoopTranslator {
     private static final String TEXT_TYPE = "LONGTEXT CHARACTER SET utf8mb4";
     private static final String SIGNAL_GAVE_UP = "SIGNAL SQLSTATE '" + LoopProgram.ABANDONED_STATE + "'; ";
     private static final int LENGTH_DIGITS = 8;
@@ -47,7 +47,7 @@ final class MariaProgram {
     private final Map<Integer, Routine> routineByAction = new HashMap<>();
     private final Map<Integer, List<Field>> queryColumnsByAction = new HashMap<>();
 
-    MariaProgram(LoopProgram program) {
+    MariaLoopTranslator(LoopProgram program) {
         this.program = program;
         program.variables().forEach(loopVariable -> declare(loopVariable.name(), TEXT_TYPE));
         String body = write(program.nodes());
@@ -259,7 +259,7 @@ final class MariaProgram {
     }
 
     private static String concatSql(List<LoopOperand> pieces) {
-        return pieces.stream().map(MariaProgram::operandSql).collect(joining(", ", "CONCAT(", ")"));
+        return pieces.stream().map(MariaLoopTranslator::operandSql).collect(joining(", ", "CONCAT(", ")"));
     }
 
     private static String operandSql(LoopOperand loopOperand) {

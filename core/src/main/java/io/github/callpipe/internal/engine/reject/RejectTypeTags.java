@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.engine;
+package io.github.callpipe.internal.engine.reject;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * number and not text. The information is stored as a JSON object that lists field names under the tags below, so that
  * a reject which is fed back as input produces the same arguments as its original row.
  */
-final class RejectTypeTags {
+public final class RejectTypeTags {
     /** The field is not a text column, so a string in the field is a string value and not JSON source text. */
     private static final String ANY = "any";
 
@@ -117,7 +117,7 @@ final class RejectTypeTags {
      *
      * @throws BadValueException if the text is not in the format that {@link #describe} returns
      */
-    RejectTypeTags(@Nullable String described) {
+    public RejectTypeTags(@Nullable String described) {
         Object parsed = described == null || described.isBlank() ? Map.of() : JsonText.parse(described);
         if (!(parsed instanceof Map<?, ?> namesByWord)
                 || !namesByWord.values().stream().allMatch(List.class::isInstance)) {
@@ -134,7 +134,7 @@ final class RejectTypeTags {
     }
 
     /** Returns the field with the type that it had in the original input, as far as the type affects its values. */
-    Field withOriginalType(Field field) {
+    public Field withOriginalType(Field field) {
         return new Field(field.name(), tagsOf(field).contains(ANY) ? Type.ANY : Type.TEXT, null, field.origin());
     }
 
@@ -143,8 +143,7 @@ final class RejectTypeTags {
      *
      * @param field the field as it was read from the rejects file
      */
-    @Nullable
-    Object restore(Field field, @Nullable Object cell, long row, RowLocations rowLocations) {
+    public @Nullable Object restore(Field field, @Nullable Object cell, long row, RowLocations rowLocations) {
         Object value = cell;
         for (String word : tagsOf(field)) {
             if ((word.equals(DECIMAL_POINT) || word.equals(AMBIGUOUS)) && field.origin() != null) {
@@ -185,7 +184,7 @@ final class RejectTypeTags {
         }
     }
 
-    static String stripFormulaEscape(String text) {
+    public static String stripFormulaEscape(String text) {
         return text.startsWith("'") && ValueText.looksLikeFormula(text.substring(1)) ? text.substring(1) : text;
     }
 }

@@ -14,13 +14,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses callers without the token, and requests from other sites' pages in a user's browser. */
-final class AccessGuard {
+final class OriginAndTokenCheck {
     private static final Pattern PORT = Pattern.compile(":\\d+$");
 
     private final Set<String> hosts = new HashSet<>(List.of("localhost", "127.0.0.1", "[::1]"));
     private final @Nullable String token;
 
-    AccessGuard(ServerOptions options) {
+    OriginAndTokenCheck(ServerOptions options) {
         Stream.concat(Stream.of(options.host()), options.allowedHosts().stream())
                 .map(Words::lower)
                 .forEach(hosts::add);
@@ -37,7 +37,7 @@ final class AccessGuard {
         if (!hosts.contains(name) && !name.equals(context.req().getLocalAddr())) {
             throw new HttpProblem(
                     403,
-                    "This server does not go by the name " + Words.quoted(name) + ". --allow-host gives it another.");
+                    "This server does not go by the name " + Words.quoted(name) + ". Add that name with --allow-host.");
         }
         String origin = context.header("Origin");
         if (origin != null

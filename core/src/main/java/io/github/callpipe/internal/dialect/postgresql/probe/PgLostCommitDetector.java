@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * commit. The current end of the log proves nothing, because a server that has lost commits goes on to write others.
  * What counts is where the log ended when the server last started or was promoted.
  */
-public final class PgCommitReceipts {
+public final class PgLostCommitDetector {
     private static final String START_TIME_SQL = "EXTRACT(epoch FROM pg_catalog.pg_postmaster_start_time())";
 
     private static final String REPLAY_POSITION_SQL = "pg_catalog.pg_last_wal_replay_lsn()";
@@ -50,8 +50,8 @@ public final class PgCommitReceipts {
     /** This is true if the server hides its log positions from this role, or has none. */
     private boolean logPositionsUnavailable;
 
-    public static PgCommitReceipts of(TrackedConnection link) {
-        return link.dialectState(PgCommitReceipts.class, PgCommitReceipts::new);
+    public static PgLostCommitDetector of(TrackedConnection link) {
+        return link.dialectState(PgLostCommitDetector.class, PgLostCommitDetector::new);
     }
 
     /**

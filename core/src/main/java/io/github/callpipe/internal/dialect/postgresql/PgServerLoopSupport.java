@@ -4,7 +4,7 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.ServerLoopSupport;
 import io.github.callpipe.internal.dialect.TrackedConnection;
@@ -17,7 +17,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a row program as the per-row SQL of a {@link PgLoop}. */
-record PgLoops(TrackedConnection link) implements ServerLoopSupport {
+record PgServerLoopSupport(TrackedConnection link) implements ServerLoopSupport {
     @Override
     public boolean supportsStatement(SqlStatement command) {
         // EXECUTE refuses a SELECT INTO, which creates a table.
@@ -65,12 +65,12 @@ record PgLoops(TrackedConnection link) implements ServerLoopSupport {
 
     @Override
     public CompiledLoop compile(LoopProgram program) {
-        PgProgram written = new PgProgram(program);
+        PgLoopTranslator written = new PgLoopTranslator(program);
         List<Parameter> slots = program.parameters();
         Routine row = new Routine(List.of("row"), Routine.Kind.FUNCTION, slots, Type.BIGINT, true, null, false);
         PgLoop loop = new PgLoop(
                 link,
-                new PgCallSql(new Invocation(
+                new PgCallSql(new CallShape(
                         row,
                         slots,
                         program.hints().without(RoutineHint.NO_SIDE_EFFECTS).without(RoutineHint.DETERMINISTIC),

@@ -7,7 +7,7 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
 import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
@@ -30,16 +30,16 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Translates a row program to PL/pgSQL, and reads its report. Each report item is an action's number, followed by one
- * of: {@code +} and a count; a colon, a variable's index and its record; {@code =} and the record of a call's values;
- * or {@code [}, then a record for each row, and finally a dot.
+ * Translates a row program to PL/pgSQL, and reads its report. Each item of the report begins with the number of
+ * an action: {@code 3+12} is a count, {@code 3:0(…)} the value of variable 0, and {@code 3=(…)} the values of a call.
+ * The rows of a query come between {@code 3[} and {@code 3.}.
  */
-final class PgProgram {
+final class PgLoopTranslator {
     /** These settings are restored between round trips, so that no step sees what the previous step has set. */
     private static final String CURRENT_STYLES_SQL =
             "(pg_catalog.current_setting('DateStyle') || pg_catalog.current_setting('array_nulls'))";
 
-    private static final String RAISE_GAVE_UP = "RAISE SQLSTATE '" + LoopProgram.ABANDONED_STATE + "'; ";
+    private static final String RAISE_ABANDONED = "RAISE SQLSTATE '" + LoopProgram.ABANDONED_STATE + "'; ";
 
     final String sql;
 
@@ -52,7 +52,7 @@ final class PgProgram {
 
     private boolean hasEarlierStep;
 
-    PgProgram(LoopProgram program) {
+    PgLoopTranslator(LoopProgram program) {
         this.program = program;
         program.variables().forEach(loopVariable -> declarations.add(loopVariable.name() + " text; "));
         String body = write(program.nodes());
@@ -70,13 +70,13 @@ final class PgProgram {
             return restoreStylesSql() + writeQuery(queryNode);
         } else if (node instanceof LoopProgram.UpdateNode updateNode) {
             return restoreStylesSql()
-                    + executeAndReportCountSql(updateNode.action(), recordAndConcatStatement(updateNode.sql()))
+                    + executeAndReportCountSql(updateNode.action(), rememberAndBuildSql(updateNode.sql()))
                     + program.variablesOf(updateNode.action()).stream()
                             .filter(count -> count.member() == updateNode.member())
                             .map(count -> count.name() + " := " + count.name() + "::bigint + counted; ")
                             .collect(joining());
         } else if (node instanceof LoopProgram.IfNode test) {
-            return restoreStylesSql() + "EXECUTE " + recordAndConcatStatement(test.sql()) + " INTO counted; "
+            return restoreStylesSql() + "EXECUTE " + rememberAndBuildSql(test.sql()) + " INTO counted; "
                     + reportCountSql(test.action()) + "IF counted = 1 THEN " + write(test.then()) + "ELSE "
                     + write(test.otherwise()) + "END IF; ";
         } else if (node instanceof LoopProgram.ForEachNode each) {
@@ -106,13 +106,13 @@ final class PgProgram {
             declarations.add("gathered text; ");
             return "gathered := pg_catalog.concat(gathered || ', ', " + concatSql(collectRowNode.row()) + "); ";
         } else if (node instanceof LoopProgram.InsertNode insertNode) {
-            return "IF gathered IS NOT NULL THEN " + admissionCheckSql(insertNode.action()) + restoreStylesSql()
+            return "IF gathered IS NOT NULL THEN " + abandonIfBadValueSql(insertNode.action()) + restoreStylesSql()
                     + executeAndReportCountSql(
                             insertNode.action(), PostgresDialect.stringLiteral(insertNode.head()) + " || gathered")
                     + "END IF; ";
         }
         return node instanceof LoopProgram.AbandonIfBadValueNode abandonIfBadValueNode
-                ? admissionCheckSql(abandonIfBadValueNode.action())
+                ? abandonIfBadValueSql(abandonIfBadValueNode.action())
                 : "RAISE SQLSTATE '" + LoopProgram.FAILED_CONDITION_STATE + "'; ";
     }
 
@@ -128,8 +128,8 @@ final class PgProgram {
                 : "";
     }
 
-    private static String admissionCheckSql(int action) {
-        return "IF " + action + " = ANY (" + PgBatchBlock.argumentSql(0) + "::int[]) THEN " + RAISE_GAVE_UP
+    private static String abandonIfBadValueSql(int action) {
+        return "IF " + action + " = ANY (" + PgBatchBlock.argumentSql(0) + "::int[]) THEN " + RAISE_ABANDONED
                 + "END IF; ";
     }
 
@@ -191,7 +191,7 @@ final class PgProgram {
                 true,
                 null,
                 false);
-        PgCallSql call = new PgCallSql(new Invocation(rows, List.of(), RoutineHints.NONE, List.of()));
+        PgCallSql call = new PgCallSql(new CallShape(rows, List.of(), RoutineHints.NONE, List.of()));
         callByAction.put(node.action(), call);
         List<String> names = columnAliases(node.columns());
         StringBuilder variables = new StringBuilder();
@@ -210,7 +210,7 @@ final class PgProgram {
                 + rowLoopSql(
                         node.action(),
                         call,
-                        String.join(", ", names) + " IN EXECUTE " + recordAndConcatStatement(node.sql()),
+                        String.join(", ", names) + " IN EXECUTE " + rememberAndBuildSql(node.sql()),
                         names)
                 + "END; ";
     }
@@ -293,7 +293,7 @@ final class PgProgram {
         return program.variablesOf(action).stream().map(statement).collect(joining());
     }
 
-    private String recordAndConcatStatement(List<LoopOperand> pieces) {
+    private String rememberAndBuildSql(List<LoopOperand> pieces) {
         userStatements.add(pieces.stream()
                 .map(piece -> piece instanceof LoopProgram.SqlOperand plain ? plain.text() : " NULL ")
                 .collect(joining()));
@@ -301,7 +301,7 @@ final class PgProgram {
     }
 
     private static String concatSql(List<LoopOperand> pieces) {
-        return pieces.stream().map(PgProgram::operandSql).collect(joining(" || "));
+        return pieces.stream().map(PgLoopTranslator::operandSql).collect(joining(" || "));
     }
 
     private static String operandSql(LoopOperand loopOperand) {
@@ -322,7 +322,7 @@ final class PgProgram {
      */
     private static String literalSql(LoopProgram.VariableOperand variableOperand) {
         Type type = variableOperand.type();
-        if (PgLoops.isWrittenWithoutQuotes(type)) {
+        if (PgServerLoopSupport.isWrittenWithoutQuotes(type)) {
             String bare = "'(' || " + operandSql(variableOperand)
                     + (type.kind() == Kind.BOOLEAN ? "::boolean" : "::numeric") + "::text || ')'";
             // NaN and the infinities need their quotes.
