@@ -346,7 +346,7 @@ class FaultTest {
             database.run("DELETE FROM t");
             // The checkpoint's first record takes a commit too.
             network.decide(at(3, FaultTest::isCommit, () -> fate));
-            shell.run(LINE + " --commit 30").exits(1).says("rows 31 to 60 is unknown", "settles");
+            shell.run(LINE + " --commit 30").exits(1).says("rows 31 to 60 is unknown", "finds out what was committed");
             shell.run(LINE).exits(3).says("after row " + (fate == Network.Fate.CUT_AFTER ? 60 : 30));
         }
         assertUndisturbed(database);

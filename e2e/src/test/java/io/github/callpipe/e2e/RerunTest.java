@@ -144,7 +144,7 @@ class RerunTest {
         shell.run(line).exits(3);
         shell.run(line + " --retry-rejects").exits(3);
         input(7, 8);
-        shell.run(line + " --retry-rejects").exits(2).says("another input");
+        shell.run(line + " --retry-rejects").exits(2).says("a different input");
         shell.run(line).exits(0);
         assertThat(shell.read("out.csv")).isEqualTo(output(7, 8));
         assertBooked(0, 0, 1, 7, 8);

@@ -33,7 +33,7 @@ class ServeLifeTest {
     @ParameterizedTest
     @CsvSource({
         "--host 0.0.0.0 --expose shop.* --no-token,--no-token",
-        "--no-token --token-file ~/token,does not go with",
+        "--no-token --token-file ~/token,cannot be used with",
         "--host 0.0.0.0 --token-file ~/token,--expose",
         "--token-file ~/empty,token alone",
         "--job ~/own-sql.yaml,would name the SQL",

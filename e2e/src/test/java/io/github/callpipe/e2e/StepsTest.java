@@ -196,7 +196,7 @@ class StepsTest {
                 "call: put, map: {n.zip: n}", "n is not a composite",
                 "call: put, map: {n: '*'}", "the whole row goes only to JSON",
                 "select: 'SELECT missing FROM t'", "The database refuses the statement",
-                "select: 'DELETE FROM t'", "a statement that gives rows",
+                "select: 'DELETE FROM t'", "a statement that returns rows",
                 "fields: {drop: n}, when: ':n > 1'", "takes no --when");
         faults.forEach((step, words) -> {
             Shell shell = shell(database, "n\n1\n")
