@@ -108,6 +108,19 @@ class FieldTypesTest {
     }
 
     @Test
+    void onlyAnOrderOfDayAndMonthThatWasSetForTheDatabaseSettlesADate(@TempDir Path home) {
+        Database dated = Database.fresh(Engine.POSTGRESQL, "CREATE TABLE days (d date)");
+        Shell own = Shell.on(home, dated.url());
+        String line = "script --in - --sql 'INSERT INTO days VALUES (:d)'";
+        dated.run("ALTER DATABASE " + dated.name() + " SET datestyle = ISO, MDY");
+        own.run(line, "d\n01/02/2024\n").exits(1).says("--date-format");
+        dated.run("ALTER DATABASE " + dated.name() + " SET datestyle = ISO, DMY");
+        own.run(line, "d\n01/02/2024\n12/25/2024\n").exits(1).says("row 2");
+        own.run(line + " --locale en-US", "d\n01/02/2024\n").exits(0);
+        assertThat(dated.rows("SELECT d FROM days ORDER BY d")).containsExactly("2024-01-02", "2024-02-01");
+    }
+
+    @Test
     void onMariaDbARoutinesParametersTellTheTypes() {
         begin(On.MARIADB);
         database.run("CREATE PROCEDURE put(d date, q int) INSERT INTO t (due, qty) VALUES (d, q)");

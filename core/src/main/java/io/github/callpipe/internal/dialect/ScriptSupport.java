@@ -143,4 +143,9 @@ public interface ScriptSupport {
     }
 
     PrivilegeSupport privileges();
+
+    /** Returns whether an administrator has declared, for this database or role, that its SQL writes the day before the month. */
+    default boolean declaresDayFirst() throws SQLException {
+        return false;
+    }
 }

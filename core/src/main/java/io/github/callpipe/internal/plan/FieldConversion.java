@@ -85,7 +85,7 @@ final class FieldConversion {
                                 : given,
                         type,
                         new LiteralRules() {},
-                        new InputValueFormat(locale, keys.get("read"), rowLocations));
+                        new InputValueFormat(locale, keys.get("read"), false, rowLocations));
         String pattern = keys.get("format");
         this.format = pattern == null
                 ? null

@@ -151,7 +151,7 @@ record DuplicateCalls(
         }
         offers.add(new ResumeOption(
                 ResumeOption.ResumeKind.AGAIN,
-                isFile ? "Make all these calls, also those a second time" : "Call a second time"));
+                isFile ? "Make all calls, including the repeats" : "Call a second time"));
         return new AttemptOutcome(AttemptOutcome.AttemptEndState.ASKING, text, offers, other);
     }
 }

@@ -320,6 +320,17 @@ final class PgScripts extends JdbcScripts {
         return true;
     }
 
+    /** The server's own default does not count, since it only reflects the locale in which the server was installed. */
+    @Override
+    public boolean declaresDayFirst() throws SQLException {
+        return link.cachedForJob("day first", () -> {
+            String style = link.query(
+                            PostgresDialect.loadSql("overridden.sql"), row -> String.valueOf(row.getString(1)))
+                    .get(1);
+            return style.matches("(?i).*(DMY|German|\\bEuro).*") && !style.matches("(?i).*(MDY|YMD|US|NonEuro).*");
+        });
+    }
+
     @Override
     public List<Type> parameterTypes(List<String> pieces) throws SQLException {
         try (PreparedStatement statement = link.connection()

@@ -14,6 +14,7 @@ import io.github.callpipe.internal.value.convert.AmbiguousTextDetector;
 import io.github.callpipe.internal.value.convert.InputValueFormat;
 import io.github.callpipe.internal.value.convert.LiteralRules;
 import io.github.callpipe.internal.value.convert.ValueConverter;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,7 +89,8 @@ final class PlaceholderBinder {
      *     in the server.
      */
     void setExpectedType(
-            Field source, PlaceholderTypeResolver.@Nullable ExpectedType place, boolean isInput, PlanContext context) {
+            Field source, PlaceholderTypeResolver.@Nullable ExpectedType place, boolean isInput, PlanContext context)
+            throws SQLException {
         boolean wantsText = place != null
                 && (place.type().kind() == Kind.TEXT || place.type().kind() == Kind.OTHER);
         boolean needsReading = mayBeText() && (isInput || (place != null && !wantsText));
@@ -98,8 +100,12 @@ final class PlaceholderBinder {
                 && !ValueConverter.alwaysFits(type, place.type());
         if (place != null && (needsReading || mayNotFit)) {
             expectedType = place;
-            toExpectedType =
-                    new ValueConverter(source, place.type(), context.dialect().literals(), context.spelling());
+            boolean dayFirst = needsReading && place.type().kind().isTemporal() && scriptSupport.declaresDayFirst();
+            toExpectedType = new ValueConverter(
+                    source,
+                    place.type(),
+                    context.dialect().literals(),
+                    dayFirst ? context.spelling().withDayFirst() : context.spelling());
         }
         if (needsReading && (place == null || place.strictness() == PlaceholderTypeResolver.TypeStrictness.LIKELY)) {
             ambiguityDetector = new AmbiguousTextDetector(source, context.spelling());

@@ -12,10 +12,11 @@ import org.jspecify.annotations.Nullable;
  * The user's settings for how the input formats numbers and dates.
  *
  * @param dateFormat a Java date pattern
+ * @param dayFirst whether a date such as 01/02/2024 has the day first, where neither the locale nor a pattern says so
  * @param places the input's files, each of which may format values in its own way
  */
 public record InputValueFormat(
-        @Nullable Locale locale, @Nullable String dateFormat, RowLocations places) {
+        @Nullable Locale locale, @Nullable String dateFormat, boolean dayFirst, RowLocations places) {
     public static final InputValueFormat UNSPECIFIED = new InputValueFormat(null, null);
 
     public InputValueFormat {
@@ -25,11 +26,15 @@ public record InputValueFormat(
     }
 
     public InputValueFormat(@Nullable Locale locale, @Nullable String dateFormat) {
-        this(locale, dateFormat, RowLocations.NONE);
+        this(locale, dateFormat, false, RowLocations.NONE);
     }
 
     public InputValueFormat forInputFiles(RowLocations files) {
-        return new InputValueFormat(locale, dateFormat, files);
+        return new InputValueFormat(locale, dateFormat, dayFirst, files);
+    }
+
+    public InputValueFormat withDayFirst() {
+        return new InputValueFormat(locale, dateFormat, true, places);
     }
 
     /** Parses a language tag such as de or en-US. The POSIX form, such as en_US.UTF-8, is accepted too. */

@@ -46,11 +46,13 @@ final class LenientDateParser {
     private static final Pattern AM_PM_TIME = Pattern.compile("(?i)(0?[1-9]|1[0-2])(:[\\d:.]+)? ?([ap])\\.?m\\.?(.*)");
 
     private final @Nullable Locale locale;
+    private final boolean isDayFirstByDefault;
     private final @Nullable String pattern;
     private final @Nullable DateTimeFormatter userFormatter;
 
     LenientDateParser(InputValueFormat inputValueFormat) {
         this.locale = inputValueFormat.locale();
+        this.isDayFirstByDefault = inputValueFormat.dayFirst();
         this.pattern = inputValueFormat.dateFormat();
         this.userFormatter = pattern == null ? null : formatter(pattern, requireNonNullElse(locale, Locale.ENGLISH));
     }
@@ -162,7 +164,9 @@ final class LenientDateParser {
         if (!usual.startsWith("y") && locale != null && !locale.equals(Locale.ENGLISH)) {
             return usual.startsWith("d");
         }
-        if (one != two && one <= 12 && two <= 12 && one > 0 && two > 0) {
+        if (isDayFirstByDefault) {
+            return true;
+        } else if (one != two && one <= 12 && two <= 12 && one > 0 && two > 0) {
             throw BadValueException.badTime(text, "may have the day or the month first")
                     .withRemedies(Setting.DATE_FORMAT.set("say which"));
         }

@@ -9,6 +9,7 @@ import io.github.callpipe.internal.value.Numbers;
 import io.github.callpipe.internal.value.ValueText;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -32,6 +33,8 @@ final class XlsxCellDecoder {
     /** Some programs store a formula's error as plain text. */
     private static final Set<String> ERRORS =
             Set.of("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#SPILL!", "#CALC!", "#ERROR!");
+
+    private static final Pattern LONG_FRACTION = Pattern.compile("-?\\d{1,15}\\.\\d{2,24}");
 
     private final boolean uses1904Dates;
     private final SharedStrings strings;
@@ -70,16 +73,34 @@ final class XlsxCellDecoder {
         String value = stored.strip();
         if (type.equals("e") || (formula && ERRORS.contains(value))) {
             throw BadValueException.of("holds the error " + value);
-        } else if (isText) {
+        } else if (isText && !(formula && isPrintedDouble(stored))) {
             return unescape(stored);
         }
-        return switch (type) {
+        return switch (isText ? "n" : type) {
             case "s" -> strings.get(XlsxPartReader.parseInt(value));
             case "b" -> truth(value);
             case "d" -> isoDate(value);
             case "n" -> number(value, style >= 0 && style < styles.size() ? styles.get(style) : XlsxStyle.GENERAL);
             default -> throw BadValueException.of("has the unknown type " + Words.quoted(type));
         };
+    }
+
+    /**
+     * Some programs store the result of every formula as text. A spreadsheet never turns a number into text with more than
+     * 15 digits, so such a text, if it is exactly how a program prints a double, is a number.
+     */
+    private static boolean isPrintedDouble(String text) {
+        if (!LONG_FRACTION.matcher(text).matches()) {
+            return false;
+        }
+        BigDecimal number = new BigDecimal(text);
+        double nearest = number.doubleValue();
+        return number.precision() > 15
+                && (Numbers.toText(nearest).equals(text)
+                        || new BigDecimal(nearest)
+                                .round(new MathContext(17))
+                                .toPlainString()
+                                .equals(text));
     }
 
     private static boolean truth(String stored) {
