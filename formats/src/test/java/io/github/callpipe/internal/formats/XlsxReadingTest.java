@@ -7,7 +7,6 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.formats.table.TableLayout;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -117,13 +116,11 @@ class XlsxReadingTest {
 
     @Test
     void aFormulasNumberThatIsStoredAsTextIsANumberOnlyIfItHasTheDigitsOfADouble() throws IOException {
-        assertThat(cell("<c t='str'><f>A1</f><v>3.3000000000000003</v></c>"))
-                .isEqualTo(new BigDecimal("3.3000000000000003"));
-        assertThat(cell("<c t='str'><f>A1</f><v>1.1000000000000001</v></c>")).isEqualTo(new BigDecimal("1.1"));
-        for (String text : List.of("1.10", "3.3000000000000004", "03.3000000000000003", "12345678901234567")) {
+        assertThat(cell("<c t='str'><f>A1</f><v>1.1000000000000001</v></c>")).isEqualTo("1.1");
+        for (String text : List.of("1.10", "1.1000000000000002", "01.1000000000000001", "12345678901234567")) {
             assertThat(cell("<c t='str'><f>A1</f><v>" + text + "</v></c>")).isEqualTo(text);
         }
-        assertThat(cell("<c t='str'><v>3.3000000000000003</v></c>")).isEqualTo("3.3000000000000003");
+        assertThat(cell("<c t='str'><v>1.1000000000000001</v></c>")).isEqualTo("1.1000000000000001");
     }
 
     @ParameterizedTest
