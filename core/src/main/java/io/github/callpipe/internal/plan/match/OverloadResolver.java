@@ -74,8 +74,8 @@ public final class OverloadResolver {
                 fields.isEmpty()
                         ? "There is no input.\n"
                         : "The input's fields are: " + String.join(", ", fields) + ".\n",
-                Setting.MAP.set("pass a field to a parameter"),
-                Setting.ARG.set("pass one value for all rows"));
+                Setting.MAP.set("map a field to a parameter"),
+                Setting.ARG.set("use one value for all rows"));
     }
 
     public static CallpipeException ambiguousOverloadError(List<Routine> routines) {
