@@ -126,7 +126,8 @@ public final class Session implements AutoCloseable {
      * Returns the arguments that the job's calls would receive for this input: one row for each input row or group, and
      * one field for each parameter that does not depend on an earlier step's result. This method refuses the job as
      * {@link #outputFields} does, and calls no routine. A row that would fail because of its values has a fault, which
-     * begins with the row's number. The returned source reads the input lazily, and still works after this session is
+     * begins with the row's number. A step that a condition may skip causes no fault, and has null arguments instead.
+     * The returned source reads the input lazily, and still works after this session is
      * closed.
      *
      * @param wording the wording of the advice in those faults

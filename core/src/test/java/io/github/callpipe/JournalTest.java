@@ -132,6 +132,21 @@ class JournalTest {
     }
 
     @Test
+    void aResumeThatEndsBeforeItHasReadTheJournalNamesNoNextRow() {
+        Job job = WORK.batch(5).checkpoint("c");
+        database.commitFate = number -> database.batchSizes.size() >= 2 ? CommitFate.LOST_AFTER : CommitFate.SUCCEEDS;
+        failure(database.callpipe().newRun(job).from(Source.of(numbers(20))).to(new Output("out"))::execute);
+        database.commitFate = number -> CommitFate.SUCCEEDS;
+        assertThat(database.stored()).isNotEmpty();
+
+        Run stopped = database.callpipe().newRun(job).from(Source.of(numbers(20))).to(new Output("out"));
+        stopped.cancel();
+        CallpipeException stop = failure(stopped::execute);
+        assertThat(stop.nextRow()).isZero();
+        assertThat(stop).hasMessageContaining("No row has run this time.").hasMessageNotContaining("Nothing is committed");
+    }
+
+    @Test
     void theJournalIsPrunedAsTimePasses() {
         List<Long> entries = new ArrayList<>();
         database.body = (connection, n, fault) -> {

@@ -1,5 +1,7 @@
 package io.github.callpipe.io;
 
+import java.util.Map;
+
 import io.github.callpipe.Message;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.input.MultiFileSource;
@@ -123,6 +125,9 @@ public interface Source extends Closeable {
         long firstRow();
 
         long lastRow();
+
+        /** Returns the rows that the most recent row represents, by field name, with the values that a job reads. */
+        List<Map<String, @Nullable Object>> inputRows();
     }
 
     List<Field> fields();

@@ -201,4 +201,37 @@ class WorkbenchRestartTest {
         bookedOnce(402);
         assertThat(page.download("#download-results-csv", "results.csv")).hasLineCount(401);
     }
+
+    @Test
+    void aKilledRunResumesAfterARefusal() throws Exception {
+        database.run("INSERT INTO closed VALUES (1)");
+        drop("pay.csv", IntStream.rangeClosed(1, 800), id -> "1");
+        page.press("#rejects");
+        
+        killDuringTheRun();
+        database.run("TRUNCATE closed", "ALTER PROCEDURE pay RENAME TO pay_away");
+        serve("pay_now");
+        page.press("#runs a");
+        page.press("#offer-resume");
+        page.ends("No further row has run.");
+        database.run("ALTER PROCEDURE pay_away RENAME TO pay");
+        page.press("#offer-resume");
+        page.ends("Committed: 800 rows done, of which 1 failed");
+        bookedOnce(799);
+    }
+
+    @Test
+    void theRestOfAFailedRunCanRunWithOtherSettings() throws Exception {
+        database.run("INSERT INTO closed VALUES (3)");
+        drop("pay.csv", IntStream.rangeClosed(1, 5), id -> "1");
+        page.press("#run");
+        page.ends("Committed: rows 1 to 2");
+        page.sees("#recent", "2 of 5 rows");
+        page.press("#rejects");
+        page.press("#run");
+        page.sees("#offers-hint", "That run resumes with the settings that it had.");
+        page.press("#offer-rest");
+        page.ends("Committed: 3 rows done, of which 1 failed");
+        bookedOnce(4);
+    }
 }

@@ -99,8 +99,10 @@ class WorkbenchValuesTest {
                 "CREATE PROCEDURE move(a address) BEGIN ATOMIC INSERT INTO t VALUES (a::text); END",
                 "CREATE FUNCTION pairs() RETURNS refcursor LANGUAGE plpgsql AS $$ DECLARE c refcursor; BEGIN OPEN c FOR SELECT 1 AS id, 2 AS id; RETURN c; END $$");
         shell = Shell.on(folder, database.url())
-                .write("relocate.yaml", "steps:\n  - {call: move, arg: {a.zip: 999}}\n");
-        served = new Served(shell, "--job relocate.yaml");
+                .write("relocate.yaml", "steps:\n  - {call: move, arg: {a.zip: 999}}\n")
+                .write("rehearse.yaml", "dry-run: true\nsteps:\n  - {call: pay}\n")
+                .write("payout.yaml", "steps:\n  - {call: pay}\n  - {call: picky, map: {p: qty}, when: \":qty <> 'n/a'\"}\n");
+        served = new Served(shell, "--job relocate.yaml --job rehearse.yaml --job payout.yaml");
     }
 
     private static String eachExtreme(IntFunction<String> text) {
@@ -305,5 +307,56 @@ class WorkbenchValuesTest {
         page.press("#run");
         page.ends("Committed: 1 row done.");
         assertThat(held()).hasSize(23).contains("sheet 1 5");
+    }
+
+    @Test
+    void aJobThatIsADryRunByItsFileIsShownAsOne() throws Exception {
+        open("job=rehearse");
+        drop("rehearsal.csv", "who,amount\nAl,1\n");
+        page.press("#run");
+        page.ends("Dry run, rolled back");
+        assertThat(held()).isEmpty();
+    }
+
+    @Test
+    void aJobKnowsItsRetriedRowsAndThoseThatSkipAStep() throws Exception {
+        database.run("INSERT INTO closed VALUES ('Ed')");
+        String rows = "{\"who\":\"Ed\",\"amount\":12.50,\"qty\":\"n/a\"}\n{\"who\":\"Flo\",\"amount\":1,\"qty\":\"n/a\"}\n";
+        open("job=payout");
+        drop("payout.jsonl", rows);
+        page.press("#rejects");
+        page.press("#run");
+        page.ends("2 rows done, of which 1 failed");
+        database.run("TRUNCATE closed");
+        page.press("#retry");
+        page.ends("Committed: 1 row done.");
+        drop("again.jsonl", rows);
+        page.press("#run");
+        page.ends("Earlier runs have made 2 of these 2 calls.");
+        assertThat(held()).containsExactly("Flo 1", "Ed 12.50");
+    }
+
+    @Test
+    void aBadValueIsNoFaultInARowThatGetsNoCall() throws Exception {
+        open("procedure=public.pay");
+        drop("some.csv", "who,amount\nGus,n/a\nHal,2\n");
+        page.press("#shaping summary");
+        page.the("#when").sendKeys(":who <> 'Gus'");
+        page.press("#run");
+        page.ends("held for 1, and no call was made for the other 1.");
+        assertThat(held()).containsExactly("Hal 2");
+    }
+
+    @Test
+    void anEditedRejectIsAsAmbiguousAsItWouldBeInItsFile() throws Exception {
+        open("procedure=public.pay");
+        drop("comma.csv", "who;amount\nIda;12,50\nJo;abc\n");
+        page.press("#run");
+        page.press("#offer-reject");
+        page.ends("2 rows done, of which 1 failed");
+        page.labelled("amount of reject 1").sendKeys(CLEAR, "1.500");
+        page.press("#retry");
+        page.ends("or a thousand times that");
+        assertThat(held()).containsExactly("Ida 12.50");
     }
 }

@@ -14,6 +14,7 @@ public final class ConnectionScoped<T> {
         this.factory = factory;
         this.replacements = link.reconnectCount();
         this.current = factory.run();
+        link.onRestore(this::get);
     }
 
     /** Only the thread that uses the connection may call this method. */

@@ -54,6 +54,7 @@ public final class TrackedConnection {
     private @Nullable SqlSupplier<Connection> connectionOpener;
     private int reconnectCount;
     private final List<Statement> trackedStatements = new ArrayList<>();
+    private final List<SqlRunnable> restoreTasks = new ArrayList<>();
     private final AtomicLong activityCounter = new AtomicLong();
     private final Map<Class<?>, Object> serverFacts = new HashMap<>();
     private final Map<Class<?>, Object> dialectStates = new HashMap<>();
@@ -167,6 +168,21 @@ public final class TrackedConnection {
         return connectionOpener == null ? null : connectionOpener.run();
     }
 
+    /** Registers work for {@link #restoreStatements}, which stays registered until {@link #closeStatements}. */
+    void onRestore(SqlRunnable task) {
+        restoreTasks.add(task);
+    }
+
+    /**
+     * Prepares on a new connection what the plan had prepared on the lost one. This may send queries, so it cannot wait
+     * until a row needs it, when a guard is counting that row's transactions.
+     */
+    public void restoreStatements() throws SQLException {
+        for (SqlRunnable task : List.copyOf(restoreTasks)) {
+            task.run();
+        }
+    }
+
     public int reconnectCount() {
         return reconnectCount;
     }
@@ -250,6 +266,7 @@ public final class TrackedConnection {
     }
 
     public void closeStatements() throws SQLException {
+        restoreTasks.clear();
         serverFacts.clear();
         for (Statement statement : trackedStatements) {
             statement.close();

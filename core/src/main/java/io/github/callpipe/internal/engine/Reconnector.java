@@ -97,7 +97,10 @@ public final class Reconnector {
                 runWorker
                         .transaction()
                         .resumeAfterReconnect(
-                                committed, () -> refuseChangedRoutines(plan.program(), runWorker.connection()));
+                                committed, () -> {
+                    refuseChangedRoutines(plan.program(), runWorker.connection());
+                    runWorker.link().restoreStatements();
+                });
                 committer.resolveInterruptedCommit(unit, committed);
                 queue.requeueRowsAfter(
                         unit.isEmpty() && !unit.hasDeferredRejects()

@@ -1,5 +1,8 @@
 package io.github.callpipe.internal.execution;
 
+import java.util.Map;
+import java.util.LinkedHashMap;
+
 import io.github.callpipe.Wording;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.Failure;
@@ -33,6 +36,7 @@ public final class ArgumentSource implements Source.Derived {
     private final RowLocations rowLocations;
     private long firstRow;
     private long lastRow;
+    private List<WorkRow> inputRows = List.of();
 
     public ArgumentSource(JobSpec job, Source input, PlanContext context, Wording wording) throws SQLException {
         NumberedRows numbered = RejectsFileRows.wrapIfRejects(
@@ -57,6 +61,7 @@ public final class ArgumentSource implements Source.Derived {
         }
         firstRow = row.number();
         lastRow = row.lastRowNumber();
+        inputRows = row.memberRows();
         Failure fault = row.fault();
         if (fault == null) {
             try {
@@ -83,6 +88,19 @@ public final class ArgumentSource implements Source.Derived {
     @Override
     public long lastRow() {
         return lastRow;
+    }
+
+    @Override
+    public List<Map<String, @Nullable Object>> inputRows() {
+        return inputRows.stream().map(this::valuesByName).toList();
+    }
+
+    private Map<String, @Nullable Object> valuesByName(WorkRow row) {
+        Map<String, @Nullable Object> values = new LinkedHashMap<>();
+        for (int i = 0; i < row.values().length; i++) {
+            values.put(rows.fields().get(i).name(), row.values()[i]);
+        }
+        return values;
     }
 
     @Override

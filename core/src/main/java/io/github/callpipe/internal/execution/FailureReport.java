@@ -31,11 +31,12 @@ record FailureReport(
         OtherCommittedWork otherWork,
         boolean isResumable) {
     /**
-     * The work that is committed apart from rows.
+     * The work that is committed apart from this run's rows.
      *
      * @param queryMayHaveWritten whether the input query may have written
+     * @param hasUnknownEarlierRows whether earlier runs may have committed rows that this run does not know of
      */
-    record OtherCommittedWork(Set<Hook> hooks, boolean queryMayHaveWritten) {}
+    record OtherCommittedWork(Set<Hook> hooks, boolean queryMayHaveWritten, boolean hasUnknownEarlierRows) {}
 
     RunReport.RunFailure toRunFailure(Code code) {
         Failure failure = abort.failure();
@@ -64,7 +65,7 @@ record FailureReport(
                         : failure.explain(),
                 failure == null ? abort.getCause() : failure.toSqlException(),
                 abort.row(),
-                abort.hasUnknownOutcome() ? 0 : rowsNotToRerun().firstOutside(totals.committedThrough + 1));
+                abort.hasUnknownOutcome() || otherWork.hasUnknownEarlierRows() ? 0 : rowsNotToRerun().firstOutside(totals.committedThrough + 1));
     }
 
     private boolean hasQuery() {
@@ -91,6 +92,8 @@ record FailureReport(
                     + (totals.rowsRejected > 0
                             ? ", except for " + Words.count(totals.rowsRejected, "reject") + "."
                             : ".");
+        } else if (otherWork.hasUnknownEarlierRows()) {
+            rows = "No row has run this time. Any rows that earlier runs have committed stay committed.";
         } else if (!totals.laterCommittedRows.isEmpty()) {
             rows = "Committed, and in the output" + (totals.rejectedInAllRuns() > 0 ? " or the rejects: " : ": ")
                     + (last < first

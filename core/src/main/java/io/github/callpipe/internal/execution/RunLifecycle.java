@@ -84,6 +84,7 @@ public final class RunLifecycle {
 
     private boolean preparationIsCommitted;
     private boolean hasChosenCheckpoint;
+    private boolean hasSkippedCompletedRows;
 
     private RunLifecycle(RunRequest request, JobConnection connection) {
         this.request = request;
@@ -310,6 +311,16 @@ public final class RunLifecycle {
                 && (job.policy().checkpoint() != null || usesUnnamedCheckpoint());
     }
 
+    /** Returns whether the run ended before it had found out which rows earlier runs have committed. */
+    private boolean endedBeforeEarlierRowsWereKnown() {
+        return !hasSkippedCompletedRows
+                && (progressRecorder != ProgressRecorder.NONE
+                        ? progressRecorder.mayHaveEarlierRows()
+                        : endedBeforeCheckpoint()
+                                && (job.policy().checkpoint() != null
+                                        || job.policy().rerun().continuesEarlierRun()));
+    }
+
     private boolean hasLoopOrCommitHooks() {
         return Stream.of(Hook.BEFORE_LOOP, Hook.AFTER_LOOP, Hook.BEFORE_COMMIT, Hook.AFTER_COMMIT)
                 .anyMatch(runWorker.hooks()::has);
@@ -478,6 +489,7 @@ public final class RunLifecycle {
                 progressRecorder.replayEarlierOutput(writers);
                 return stop.isRequested() ? RunAbortedException.stopRequested() : null;
             }
+            hasSkippedCompletedRows = true;
             if (modeChoice.note() != null && !fields.isEmpty()) {
                 runWorker.note(modeChoice.note());
             }
@@ -551,7 +563,7 @@ public final class RunLifecycle {
             hooks.add(Hook.BEFORE_LOOP);
         }
         return new FailureReport.OtherCommittedWork(
-                hooks, prepared && request.query() != null && (queryHasWritten || StepPlanner.isCall(request.query())));
+                hooks, prepared && request.query() != null && (queryHasWritten || StepPlanner.isCall(request.query())), endedBeforeEarlierRowsWereKnown());
     }
 
     private Code errorCodeFor(RunAbortedException end) {

@@ -76,6 +76,7 @@ final class Checkpoint implements ProgressRecorder {
     private final @Nullable String beforeLoopDigest;
 
     private EarlierRun earlier = EarlierRun.none();
+    private boolean hasReadEarlierRun;
     private final ContinuedRuns continued;
     private @Nullable ResumeState resumeState;
     private @Nullable OutputTracker outputs;
@@ -132,7 +133,13 @@ final class Checkpoint implements ProgressRecorder {
         if (name.mayBeContinuation()) {
             continued.find(store, files.appendOnlyOutput().isEmpty());
         }
+        hasReadEarlierRun = true;
         return true;
+    }
+
+    @Override
+    public boolean mayHaveEarlierRows() {
+        return job.policy().rerun() != RerunMode.START_OVER && (!hasReadEarlierRun || earlier.hasRows());
     }
 
     @Override

@@ -40,6 +40,11 @@ public interface ProgressRecorder extends AutoCloseable {
         return false;
     }
 
+    /** Returns whether an earlier run has committed rows, or whether that is not known yet. */
+    default boolean mayHaveEarlierRows() {
+        return false;
+    }
+
     /** Returns the input's field names from the last run, if later runs may have different input. */
     default List<String> earlierFieldNames() {
         return List.of();

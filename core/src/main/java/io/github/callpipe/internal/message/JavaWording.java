@@ -43,7 +43,10 @@ public enum JavaWording implements Wording {
     private String methodCallFor(Remedy remedy) {
         boolean isNumber = remedy.setting().equals(Setting.FROM_ROW.key());
         if (remedy.setting().equals(Setting.COMMIT.key())) {
-            return remedy.values().contains("end") ? "commitAtEnd()" : "neither commitEvery() nor commitAtEnd()";
+            String value = remedy.values().stream().findFirst().orElse("");
+            return value.equals("end")
+                    ? "commitAtEnd()"
+                    : value.matches("\\d+") ? "commitEvery(" + value + ")" : "neither commitEvery() nor commitAtEnd()";
         }
         return remedy.values().isEmpty() || remedy.setting().equals(Setting.INIT.key())
                 ? name(remedy.setting())

@@ -82,6 +82,7 @@ public final class RowProgramPlanner {
     public static List<KnownArguments> knownArguments(JobSpec job, List<Field> input, PlanContext context)
             throws SQLException {
         List<KnownArguments> known = new ArrayList<>();
+        boolean mayHaveDroppedRow = false;
         StepInputs stepInputs = firstStepInputs(job, input);
         for (int i = 0; i < job.steps().size(); i++) {
             PlannedStep.StepPosition stepPosition = new PlannedStep.StepPosition(
@@ -89,7 +90,10 @@ public final class RowProgramPlanner {
                     i > 0 || job.hooks().containsKey(Hook.BEFORE_ITERATION),
                     job.hooks().containsKey(Hook.BEFORE_LOOP));
             PlannedStep plannedStep = planStage(job, i, stepInputs, stepPosition, context);
-            known.add(plannedStep.step().knownArguments());
+            JobSpec.NamedStep step = job.steps().get(i);
+            KnownArguments arguments = plannedStep.step().knownArguments();
+            known.add(mayHaveDroppedRow || step.when() != null ? arguments.withNullsForBadValues() : arguments);
+            mayHaveDroppedRow |= step.outputRules().keepIf() != null;
             stepInputs = plannedStep.outputs();
         }
         return known;

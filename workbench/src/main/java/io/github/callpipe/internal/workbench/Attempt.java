@@ -37,6 +37,7 @@ final class Attempt implements Listener {
     private final RunFolder folder;
     private final RunState state;
     private final ResumeOption.ResumeKind chosenOffer;
+    private final boolean resumesEarlierAttempt;
     private final StoredRows results;
     private final StoredRows rejects;
     private final Set<String> notes = Collections.synchronizedSet(new LinkedHashSet<>());
@@ -61,6 +62,7 @@ final class Attempt implements Listener {
         this.folder = folder;
         this.state = state;
         this.chosenOffer = chosenOffer;
+        this.resumesEarlierAttempt = state.hasBegun && !state.isDryRun;
         this.results = folder.rows("results", state.resultCount > 0 || state.rowsDone > state.rejectCount);
         this.rejects = folder.rows("rejects");
         notes.addAll(state.notes);
@@ -106,11 +108,11 @@ final class Attempt implements Listener {
                     new ResumeOption(ResumeOption.ResumeKind.RESUME, "Resume"));
         }
         folder.save(read.calls());
-        state.targetId = state.isDryRun() ? "" : workbenchRequest.targetId();
+        state.targetId = state.isDryRun ? "" : workbenchRequest.targetId();
         state.totalRows = read.rowsToRun();
         state.rowsWithoutCall = read.rowsWithoutCall();
         String trouble = read.describeUnreadableRows();
-        if (trouble == null || state.isDryRun()) {
+        if (trouble == null || state.isDryRun) {
             return null;
         }
         return !read.hasReadableRows() || (workbenchRequest.commitsOnce() && !workbenchRequest.rejectsFailingRows())
@@ -128,10 +130,9 @@ final class Attempt implements Listener {
      * @return null if the run may proceed, in which case other runs can now see it
      */
     private @Nullable AttemptOutcome checkForDuplicateCalls() throws IOException {
-        CallChecksums all = folder.calls();
-        BitSet skipped = CallChecksums.parseRowRanges(state.skippedRowRanges);
+        BitSet notToRun = DuplicateCalls.rowsWithoutWork(new RunStore.StoredWorkbenchRun(folder, state));
         DuplicateCalls duplicateCalls = DuplicateCalls.of(
-                all.filter(call -> all.firstRow(call) > state.lastKnownRow && !skipped.get(all.firstRow(call))),
+                folder.calls().startingAt(row -> row > state.lastKnownRow && !notToRun.get(row)),
                 store.runsOfRoutine(requireNonNull(state.targetId)).stream()
                         .filter(other -> !other.folder().equals(folder))
                         .toList());
@@ -166,13 +167,13 @@ final class Attempt implements Listener {
             Run run = workbenchRequest
                     .plan()
                     .database()
-                    .newRun(state.isDryRun() ? job : job.resume())
+                    .newRun(resumesEarlierAttempt ? job.resume() : job)
                     .on(session)
                     .wording(workbenchRequest.wording())
                     .to(results);
             try (Source input = workbenchRequest.openInput(this::note)) {
                 Optional.ofNullable(input).ifPresent(run::from);
-                if (!state.isDryRun()) {
+                if (!state.isDryRun) {
                     run.checkpointByInput(folder.checkpointKey(), workbenchRequest::openInputOrEmptyRow, folder.path());
                 }
                 attachEngineRun(state.rejectsFailingRows ? run.rejects(rejects) : run);
@@ -180,10 +181,9 @@ final class Attempt implements Listener {
             } catch (CallpipeException e) {
                 updateStateCounts();
                 if (AttemptOutcomes.hasReachedRows(e)) {
-                    state.rowsDone = Math.min(
-                            state.totalRows, state.rowsDone + e.summary().rowsRead());
                     state.lastKnownRow = Math.max(state.lastKnownRow, e.nextRow() - 1);
-                    state.mayHaveLaterCalls = e.nextRow() == 0 && !state.isDryRun();
+                    state.rowsDone = state.rowsToRunBetween(workbenchRequest.firstRow(), state.lastKnownRow);
+                    state.mayHaveLaterCalls = e.nextRow() == 0 && !state.isDryRun;
                 }
                 throw e;
             }

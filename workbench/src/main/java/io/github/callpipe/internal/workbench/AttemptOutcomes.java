@@ -25,7 +25,7 @@ final class AttemptOutcomes {
                         : " " + PageWording.OF_FILE.name("when") + " held for "
                                 + number(run.totalRows - run.rowsWithoutCall) + ", and no call was made for the other "
                                 + number(run.rowsWithoutCall) + ".");
-        if (run.isDryRun()) {
+        if (run.isDryRun) {
             return new AttemptOutcome(
                     AttemptEndState.DONE, "Dry run, rolled back" + (run.fileName == null ? "." : ": " + counts));
         }
@@ -66,16 +66,17 @@ final class AttemptOutcomes {
         String message = isInUse
                 ? "The database is still at work on this run. Try again in a moment."
                 : Secrets.hide(error.message().in(isFile ? PageWording.OF_FILE : PageWording.OF_FORM));
+        boolean mayHaveWork = run.hasBegun && (run.mayHaveLaterCalls || run.rowsDone > 0);
         if (!hasReachedRows(error)) {
-            message += run.hasBegun && (run.mayHaveLaterCalls || run.rowsDone > 0)
+            message += mayHaveWork
                     ? "\nNo further row has run."
                     : "\nNothing has been run.";
         }
         boolean mayPass = hasReachedRows(error)
-                ? !run.isDryRun()
+                ? !run.isDryRun
                         && (isFile || run.mayHaveLaterCalls)
                         && error.code() != CallpipeException.Code.CANNOT_UNDO
-                : !error.isRefused() || isInUse;
+                : !error.isRefused() || isInUse || (mayHaveWork && error.code() != CallpipeException.Code.PROGRESS_MISMATCH);
         List<ResumeOption> offers = new ArrayList<>();
         if (mayPass) {
             offers.add(new ResumeOption(ResumeOption.ResumeKind.RESUME, resumeLabel(error, run)));

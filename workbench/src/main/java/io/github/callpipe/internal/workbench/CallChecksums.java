@@ -88,6 +88,11 @@ final class CallChecksums {
         return kept;
     }
 
+    /** Returns the calls whose first row passes the test. */
+    CallChecksums startingAt(IntPredicate rows) {
+        return filter(call -> rows.test(firstRow(call)));
+    }
+
     /** Returns the row ranges in the syntax of a job's skip-rows setting. */
     String toRowRanges() {
         StringJoiner ranges = new StringJoiner(",");

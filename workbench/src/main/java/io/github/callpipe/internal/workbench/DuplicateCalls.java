@@ -71,7 +71,7 @@ record DuplicateCalls(
     }
 
     /** Returns the rows that a run skipped, and its rejected rows that were rolled back. */
-    private static BitSet rowsWithoutWork(RunStore.StoredWorkbenchRun run) throws IOException {
+    static BitSet rowsWithoutWork(RunStore.StoredWorkbenchRun run) throws IOException {
         BitSet undone = CallChecksums.parseRowRanges(run.state().skippedRowRanges);
         try (StoredRows.StoredRowReader rejects = run.folder().rows("rejects").read()) {
             int number = Field.names(rejects.fields()).indexOf("error_row");
@@ -96,6 +96,7 @@ record DuplicateCalls(
     }
 
     String describe(boolean isFile) {
+
 
         if (isOtherRunActive()) {
             return "A run with " + (isFile ? describeCount(alreadyMade.cardinality() + inDoubtCount) : "the same call")
@@ -145,7 +146,8 @@ record DuplicateCalls(
             offers.add(new ResumeOption(
                     ResumeOption.ResumeKind.RESUME_OTHER,
                     isFile ? "Resume that run, for the rest" : "Find out, by resuming that run"));
-        } else if (maySkip && inDoubtCount == 0 && rest > 0) {
+        }
+        if (maySkip && inDoubtCount == 0 && rest > 0) {
             offers.add(
                     new ResumeOption(ResumeOption.ResumeKind.REST, "Make only the other " + Words.count(rest, "call")));
         }

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.workbench;
 
+import java.util.SortedMap;
+
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job;
 import io.github.callpipe.Step;
@@ -32,21 +34,18 @@ final class InputPrescan {
     static final int PREVIEW_ROWS = 5;
     private static final int FAULTS_SHOWN = 3;
 
+    /** More faults are kept than shown, because the condition may turn out to be false for their rows. */
+    private static final int FAULTS_KEPT = 1_000;
+
     private final WorkbenchRequest workbenchRequest;
     private final PreviewRows shown = new PreviewRows(PREVIEW_ROWS);
-    private final List<String> faults = new ArrayList<>();
+    private final SortedMap<Integer, String> faultsByRow = new TreeMap<>();
     private CallChecksums calls = new CallChecksums();
+    private CallChecksums unreadable = new CallChecksums();
     private List<Field> parameters = List.of();
-    private long readableRows;
-    private long unreadable;
     private long rows;
+    private long rowsWithoutCall;
     private boolean isComplete;
-
-    /**
-     * These rows have been read but belong to no call yet, because the end of a group is known only at the row after
-     * it.
-     */
-    private final Deque<Map<String, String>> waiting = new ArrayDeque<>();
 
     private InputPrescan(WorkbenchRequest workbenchRequest) {
         this.workbenchRequest = workbenchRequest;
@@ -60,7 +59,7 @@ final class InputPrescan {
     static InputPrescan of(WorkbenchRequest workbenchRequest, LongPredicate goesOn) throws IOException {
         InputPrescan found = new InputPrescan(workbenchRequest);
         try (Source input = workbenchRequest.openInputOrEmptyRow();
-                Source.Derived arguments = found.arguments(found.counted(input))) {
+                Source.Derived arguments = found.arguments(input)) {
             found.read(arguments, goesOn);
         } catch (IOException | UncheckedIOException e) {
             throw workbenchRequest.upload() == null
@@ -69,17 +68,23 @@ final class InputPrescan {
         }
         String condition = workbenchRequest.flags().text(JobKey.WHEN);
         if (condition != null && workbenchRequest.upload() != null && found.rows > 0) {
-            BitSet holds = ConditionRows.findMatchingRows(workbenchRequest, condition, found.rows);
-            CallChecksums all = found.calls;
-            found.calls = all.filter(call -> holds.get(all.firstRow(call)));
+            found.dropRowsOutside(ConditionRows.findMatchingRows(workbenchRequest, condition, found.rows));
         }
         return found;
+    }
+
+    private void dropRowsOutside(BitSet called) {
+        long before = calls.rowCount() + unreadable.rowCount();
+        calls = calls.startingAt(called::get);
+        unreadable = unreadable.startingAt(called::get);
+        faultsByRow.keySet().removeIf(row -> !called.get(row));
+        rowsWithoutCall = before - calls.rowCount() - unreadable.rowCount();
     }
 
     private Source.Derived arguments(Source input) throws IOException {
         return workbenchRequest.inSession(session -> {
             try {
-                return session.arguments(workbenchRequest.plan().job(), input, workbenchRequest.wording());
+                return session.arguments(workbenchRequest.unconditionalJob(), input, workbenchRequest.wording());
             } catch (CallpipeException e) {
                 // A job's hooks, which do not run here, may make its routines.
                 if (workbenchRequest.target().isJob() && e.code() == CallpipeException.Code.UNKNOWN_ROUTINE) {
@@ -93,12 +98,9 @@ final class InputPrescan {
     private void read(Source.Derived source, LongPredicate goesOn) throws IOException {
         parameters = source.fields();
         for (InputRow call = source.next(); call != null; call = source.next()) {
-            List<Object> ownRows = new ArrayList<>();
-            while (rows - waiting.size() < source.lastRow() && !waiting.isEmpty()) {
-                ownRows.add(JsonText.of(waiting.remove()));
-            }
+            rows = source.lastRow();
             if (source.firstRow() >= workbenchRequest.firstRow()) {
-                recordCall(call, source, ownRows);
+                recordCall(call, source);
             }
             if (!goesOn.test(rows)) {
                 return;
@@ -111,17 +113,23 @@ final class InputPrescan {
      * Records a call. For a job the checksum covers the whole row, because its steps may use more of the row than the
      * calls show.
      */
-    private void recordCall(InputRow call, Source.Derived source, List<Object> ownRows) {
+    private void recordCall(InputRow call, Source.Derived source) {
         if (call.fault() == null) {
-            readableRows += source.lastRow() - source.firstRow() + 1;
             calls.add(
                     source.firstRow(),
                     source.lastRow(),
                     CallChecksums.checksumOf(
-                            workbenchRequest.target().isJob() ? ownRows.toArray() : withParameterNames(call.values())));
+                            workbenchRequest.target().isJob()
+                                    ? source.inputRows().stream().map(InputPrescan::comparableText).toArray()
+                                    : withParameterNames(call.values())));
             shown.add(parameters, call.values());
-        } else if (++unreadable <= FAULTS_SHOWN) {
-            faults.add(workbenchRequest.upload() == null ? call.fault().replaceFirst("^row 1: ", "") : call.fault());
+            return;
+        }
+        unreadable.add(source.firstRow(), source.lastRow(), 0);
+        if (faultsByRow.size() < FAULTS_KEPT) {
+            faultsByRow.put(
+                    Math.toIntExact(source.firstRow()),
+                    workbenchRequest.upload() == null ? call.fault().replaceFirst("^row 1: ", "") : call.fault());
         }
     }
 
@@ -133,28 +141,15 @@ final class InputPrescan {
         return new Object[] {Field.names(parameters), Arrays.asList(arguments)};
     }
 
-    private Source counted(Source input) {
-        List<String> names = Field.names(input.fields());
-        int own = FileBackedSource.isRejectsHeader(names) ? names.indexOf("error_row") : names.size();
-        return new FileBackedSource.ForwardingSource(input) {
-            @Override
-            public @Nullable InputRow next() throws IOException {
-                InputRow row = input.next();
-                rows += row == null ? 0 : 1;
-                if (row != null && workbenchRequest.target().isJob()) {
-                    Map<String, String> cells = new TreeMap<>();
-                    IntStream.range(0, own)
-                            .filter(i -> row.values()[i] != null)
-                            .forEach(i ->
-                                    cells.put(NameMatch.normalize(names.get(i)), ValueText.asKey(row.values()[i])));
-                    waiting.add(cells);
-                }
-                return row;
+    /** Returns a text that does not depend on the order of the row's fields, or on how their names are spelled. */
+    private static String comparableText(Map<String, @Nullable Object> row) {
+        Map<String, String> cells = new TreeMap<>();
+        row.forEach((name, value) -> {
+            if (value != null) {
+                cells.put(NameMatch.normalize(name), ValueText.asKey(value));
             }
-
-            @Override
-            public void close() {}
-        };
+        });
+        return JsonText.of(cells);
     }
 
     CallChecksums calls() {
@@ -167,7 +162,7 @@ final class InputPrescan {
 
     /** Returns how many rows do not satisfy the call's condition. */
     long rowsWithoutCall() {
-        return readableRows - calls.rowCount();
+        return rowsWithoutCall;
     }
 
     boolean isComplete() {
@@ -175,21 +170,22 @@ final class InputPrescan {
     }
 
     boolean hasReadableRows() {
-        return readableRows > 0;
+        return calls.size() > 0 || rowsWithoutCall > 0;
     }
 
     /** Describes the rows that cannot be read, or returns null if all rows can be read. */
     @Nullable
     String describeUnreadableRows() {
-        if (unreadable == 0 || workbenchRequest.upload() == null) {
+        List<String> faults = faultsByRow.values().stream().limit(FAULTS_SHOWN).toList();
+        if (unreadable.size() == 0 || workbenchRequest.upload() == null) {
             return faults.stream().findFirst().orElse(null);
         }
-        return Words.count(unreadable, workbenchRequest.plan().settings().has(JobKey.PER) ? "group" : "row")
+        return Words.count(unreadable.size(), workbenchRequest.plan().settings().has(JobKey.PER) ? "group" : "row")
                 + (isComplete ? "" : " among the first " + Words.count(rows, "row"))
-                + " cannot be read:\n" + String.join("\n", faults) + (unreadable > faults.size() ? "\n…" : "");
+                + " cannot be read:\n" + String.join("\n", faults) + (unreadable.size() > faults.size() ? "\n…" : "");
     }
 
     Map<String, Object> firstCalls() {
-        return shown.asJson(parameters, readableRows);
+        return shown.asJson(parameters, calls.rowCount() + rowsWithoutCall);
     }
 }

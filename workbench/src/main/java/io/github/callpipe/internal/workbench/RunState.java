@@ -18,6 +18,9 @@ final class RunState {
     final JsonObjectView request;
     final long createdAtMillis;
 
+    /** The page may have asked for a dry run, or the file of a served job. */
+    final boolean isDryRun;
+
     /** This is null for a single call from the form. */
     final @Nullable String fileName;
 
@@ -68,14 +71,19 @@ final class RunState {
     long resultCount;
     long rejectCount;
 
-    RunState(JsonObjectView request, long createdAtMillis, @Nullable String fileName) {
+    RunState(JsonObjectView request, long createdAtMillis, boolean isDryRun, @Nullable String fileName) {
+        this.isDryRun = isDryRun;
         this.request = request;
         this.createdAtMillis = createdAtMillis;
         this.fileName = fileName;
     }
 
-    boolean isDryRun() {
-        return request.isOn("dry-run");
+    /** Returns how many rows in the range the run does not skip. Both ends are included. */
+    long rowsToRunBetween(long first, long last) {
+        long skipped = CallChecksums.parseRowRanges(skippedRowRanges).stream()
+                .filter(row -> row >= first && row <= last)
+                .count();
+        return Math.min(totalRows, Math.max(0, last - first + 1 - skipped));
     }
 
     String asJson() {
@@ -83,6 +91,7 @@ final class RunState {
         json.put("format_version", FORMAT_VERSION);
         json.put("request", request.members());
         json.put("time", createdAtMillis);
+        json.put("dry_run", isDryRun);
         json.put("file_name", fileName);
         json.put("input", inputLabel);
         json.put("turn", attemptNumber);
@@ -109,7 +118,7 @@ final class RunState {
         if (json.number("format_version") != FORMAT_VERSION) {
             throw new IOException("a run was recorded by a newer release of Callpipe");
         }
-        RunState state = new RunState(json.object("request"), json.number("time"), json.text("file_name"));
+        RunState state = new RunState(json.object("request"), json.number("time"), json.isOn("dry_run"), json.text("file_name"));
         state.inputLabel = requireNonNull(json.text("input"));
         state.attemptNumber = json.number("turn");
         state.lastOutcome = json.members().get("pause") == null ? null : AttemptOutcome.of(json.object("pause"));

@@ -26,6 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class RunStore {
     private static final Duration RETENTION = Duration.ofDays(30);
+    
+    /** A folder that has had no state for this long was left by a killed server, and may hold an upload. */
+    private static final Duration CREATION_TIME = Duration.ofMinutes(10);
+
     private static final String DEMO_FOLDER_PREFIX = "demo-";
 
     /**
@@ -160,8 +164,10 @@ final class RunStore {
     }
 
     List<RunFolder> expired() throws IOException {
-        long limit = System.currentTimeMillis() - RETENTION.toMillis();
-        return folders().stream().filter(folder -> folder.lastChanged() < limit).toList();
+        long now = System.currentTimeMillis();
+        return folders().stream()
+                .filter(folder -> now - folder.lastChanged() > (folder.exists() ? RETENTION : CREATION_TIME).toMillis())
+                .toList();
     }
 
     /** Removes the runs of demo databases that no longer exist. A demo database disappears with its process. */

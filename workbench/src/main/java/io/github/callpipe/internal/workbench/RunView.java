@@ -39,7 +39,7 @@ record RunView(RunStore.StoredWorkbenchRun run, @Nullable Attempt activeAttempt)
         json.put("kind", routineOrJob.kind());
         json.put("input", state.inputLabel);
         json.put("file", state.fileName != null);
-        json.put("dry", state.isDryRun());
+        json.put("dry", state.isDryRun);
         json.put("time", state.createdAtMillis);
         json.put(
                 "state",

@@ -197,7 +197,7 @@ record WorkbenchForms(ServedCatalog site) {
             return site.withExposedSession(session -> {
                 Map<String, @Nullable Object> arguments = new HashMap<>();
                 try (Source calls =
-                        session.arguments(workbenchRequest.plan().job(), rows, workbenchRequest.wording())) {
+                        session.arguments(workbenchRequest.unconditionalJob(), rows, workbenchRequest.wording())) {
                     InputRow first = calls.next();
                     if (first == null || first.fault() != null) {
                         throw new HttpProblem(

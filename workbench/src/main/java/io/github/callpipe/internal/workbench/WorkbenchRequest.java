@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.workbench;
 
+import io.github.callpipe.Job;
+
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 
@@ -142,6 +144,11 @@ record WorkbenchRequest(
 
     boolean isDryRun() {
         return plan.settings().isOn(JobKey.DRY_RUN);
+    }
+
+    /** Returns the job without the page's condition, so that every row's arguments are converted and checked. */
+    Job unconditionalJob() {
+        return target.isJob() ? plan.job() : plan.without(List.of(JobKey.WHEN)).job();
     }
 
     long firstRow() {

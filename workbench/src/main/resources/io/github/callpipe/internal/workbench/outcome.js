@@ -84,6 +84,12 @@ function showRows(run, name, title, table) {
   );
 }
 
+function hintFor(offers) {
+  return offers.some(offer => offer.kind === 'resume-other')
+    ? 'That run resumes with the settings that it had. The other buttons use the settings of this run.'
+    : 'That uses the input and the settings of this run. To use later changes, press Run.';
+}
+
 function offerButton({kind, label}, choose) {
   const made = button(label, () => choose(kind), {
     id: `offer-${kind}`,
@@ -114,8 +120,7 @@ export function showRun(run, choose) {
   $('verdict').append(...(run.other_run ? [' ', linkToRun(run.other_run)] : []));
   $('forget').hidden = false;
   $('offers').replaceChildren(...run.offers.map(offer => offerButton(offer, choose)));
-  $('offers-hint').textContent =
-    run.offers.length > 0 ? 'That uses the input and the settings of this run. To use later changes, press Run.' : '';
+  $('offers-hint').textContent = run.offers.length > 0 ? hintFor(run.offers) : '';
   if (run.state === 'done' || run.results.count > 0) {
     showRows(run, 'results', 'Results', rowsTable);
   }

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.engine.reject;
 
+import java.util.function.BooleanSupplier;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Field;
@@ -54,8 +56,8 @@ public final class RejectTypeTags {
     private static final String DECIMAL_POINT = "decimal-point";
 
     /**
-     * The value is text such as 1.200, from a column that has decimal commas or was read under a locale. An additional
-     * tag names the locale, if there was one.
+     * The value is from a column that has decimal commas, or is text such as 1.200 that was read under a locale. An
+     * additional tag names the locale, if there was one.
      */
     private static final String AMBIGUOUS = "ambiguous";
 
@@ -85,12 +87,17 @@ public final class RejectTypeTags {
                 list.accept(ANY);
             }
             Optional.ofNullable(tagFor(values[i])).ifPresent(list);
-            if (values[i] instanceof String text && field.origin() != null && Numbers.dependsOnDecimalMark(text)) {
-                boolean isAmbiguous = row == 0
-                        || locale != null
-                        || Boolean.TRUE.equals(inputValueFormat.places().expectsDecimalComma(row, field.origin()));
-                list.accept(isAmbiguous ? AMBIGUOUS : DECIMAL_POINT);
+            if (field.origin() == null) {
+                continue;
+            }
+            BooleanSupplier hasDecimalCommas =
+                    () -> Boolean.TRUE.equals(inputValueFormat.places().expectsDecimalComma(row, field.origin()));
+            if (values[i] instanceof String text && Numbers.dependsOnDecimalMark(text)) {
+                list.accept(row == 0 || locale != null || hasDecimalCommas.getAsBoolean() ? AMBIGUOUS : DECIMAL_POINT);
                 Optional.ofNullable(locale).ifPresent(own -> list.accept("locale(" + own.toLanguageTag() + ")"));
+            } else if (field.type().kind() == Type.Kind.TEXT && row > 0 && locale == null && hasDecimalCommas.getAsBoolean()) {
+                // The user may correct the cell to a number such as 1.200.
+                list.accept(AMBIGUOUS);
             }
         }
         return namesByWord.isEmpty() ? null : JsonText.of(namesByWord);

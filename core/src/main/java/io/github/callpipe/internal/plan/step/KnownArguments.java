@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.plan.step;
 
+import java.util.Collections;
+
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.value.BadValueException;
@@ -14,4 +16,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record KnownArguments(List<Field> parameters, Function<WorkRow, List<@Nullable Object>> valuesForRow) {
     static final KnownArguments NONE = new KnownArguments(List.of(), row -> List.of());
+
+    /** Returns the arguments of a step that may be skipped, for which a bad value need not fail the row. */
+    public KnownArguments withNullsForBadValues() {
+        return new KnownArguments(parameters, row -> {
+            try {
+                return valuesForRow.apply(row);
+            } catch (BadValueException e) {
+                return Collections.nCopies(parameters.size(), null);
+            }
+        });
+    }
 }
