@@ -139,11 +139,14 @@ class JournalTest {
         database.commitFate = number -> CommitFate.SUCCEEDS;
         assertThat(database.stored()).isNotEmpty();
 
-        Run stopped = database.callpipe().newRun(job).from(Source.of(numbers(20))).to(new Output("out"));
+        Run stopped =
+                database.callpipe().newRun(job).from(Source.of(numbers(20))).to(new Output("out"));
         stopped.cancel();
         CallpipeException stop = failure(stopped::execute);
         assertThat(stop.nextRow()).isZero();
-        assertThat(stop).hasMessageContaining("No row has run this time.").hasMessageNotContaining("Nothing is committed");
+        assertThat(stop)
+                .hasMessageContaining("No row has run this time.")
+                .hasMessageNotContaining("Nothing is committed");
     }
 
     @Test

@@ -1,7 +1,5 @@
 package io.github.callpipe.io;
 
-import java.util.Map;
-
 import io.github.callpipe.Message;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.input.MultiFileSource;

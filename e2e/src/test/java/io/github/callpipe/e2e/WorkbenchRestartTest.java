@@ -207,7 +207,7 @@ class WorkbenchRestartTest {
         database.run("INSERT INTO closed VALUES (1)");
         drop("pay.csv", IntStream.rangeClosed(1, 800), id -> "1");
         page.press("#rejects");
-        
+
         killDuringTheRun();
         database.run("TRUNCATE closed", "ALTER PROCEDURE pay RENAME TO pay_away");
         serve("pay_now");

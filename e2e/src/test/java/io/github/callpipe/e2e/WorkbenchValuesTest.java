@@ -101,7 +101,9 @@ class WorkbenchValuesTest {
         shell = Shell.on(folder, database.url())
                 .write("relocate.yaml", "steps:\n  - {call: move, arg: {a.zip: 999}}\n")
                 .write("rehearse.yaml", "dry-run: true\nsteps:\n  - {call: pay}\n")
-                .write("payout.yaml", "steps:\n  - {call: pay}\n  - {call: picky, map: {p: qty}, when: \":qty <> 'n/a'\"}\n");
+                .write(
+                        "payout.yaml",
+                        "steps:\n  - {call: pay}\n  - {call: picky, map: {p: qty}, when: \":qty <> 'n/a'\"}\n");
         served = new Served(shell, "--job relocate.yaml --job rehearse.yaml --job payout.yaml");
     }
 
@@ -321,7 +323,8 @@ class WorkbenchValuesTest {
     @Test
     void aJobKnowsItsRetriedRowsAndThoseThatSkipAStep() throws Exception {
         database.run("INSERT INTO closed VALUES ('Ed')");
-        String rows = "{\"who\":\"Ed\",\"amount\":12.50,\"qty\":\"n/a\"}\n{\"who\":\"Flo\",\"amount\":1,\"qty\":\"n/a\"}\n";
+        String rows =
+                "{\"who\":\"Ed\",\"amount\":12.50,\"qty\":\"n/a\"}\n{\"who\":\"Flo\",\"amount\":1,\"qty\":\"n/a\"}\n";
         open("job=payout");
         drop("payout.jsonl", rows);
         page.press("#rejects");

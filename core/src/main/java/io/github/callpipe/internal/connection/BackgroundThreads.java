@@ -30,12 +30,12 @@ public final class BackgroundThreads {
 
     private BackgroundThreads() {}
 
-    /** Starts the thread after the delay, unless the returned future is cancelled first. */
-    static Future<?> startLater(Thread thread, long nanos) {
-        return TIMER.schedule(thread::start, nanos, TimeUnit.NANOSECONDS);
+    /** Runs a short task after the delay, unless the returned future is cancelled first. */
+    static Future<?> runLater(Runnable task, long nanos) {
+        return TIMER.schedule(task, nanos, TimeUnit.NANOSECONDS);
     }
 
-    private static Thread newDaemonThread(String name, Runnable task) {
+    static Thread newDaemonThread(String name, Runnable task) {
         Thread thread = new Thread(task, name);
         thread.setDaemon(true);
         return thread;

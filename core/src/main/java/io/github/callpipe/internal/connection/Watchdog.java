@@ -6,6 +6,7 @@ import io.github.callpipe.internal.message.Words;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -34,9 +35,9 @@ public final class Watchdog implements AutoCloseable {
     private volatile FreezeDetector freezeDetector;
     private final StopRequest stop;
     private final OnStop onStop;
-    private Thread thread = new Thread(this::watch, "callpipe-watchdog");
+    private volatile @Nullable Thread thread;
 
-    /** The thread starts after a delay, because a run that ends within one poll interval does not need it. */
+    /** The thread is made after a delay, because a run that ends within one poll interval does not need it. */
     private final Future<?> delayedStart;
 
     private boolean armed;
@@ -55,15 +56,24 @@ public final class Watchdog implements AutoCloseable {
         this.freezeDetector = freezeDetector;
         this.stop = stop;
         this.onStop = onStop;
-        thread.setDaemon(true);
-        this.delayedStart = BackgroundThreads.startLater(thread, POLL_INTERVAL_NANOS);
+        this.delayedStart = BackgroundThreads.runLater(this::startThread, POLL_INTERVAL_NANOS);
+    }
+
+    private void startThread() {
+        Thread fresh = BackgroundThreads.newDaemonThread("callpipe-watchdog", this::watch);
+        thread = fresh;
+        fresh.start();
+    }
+
+    private void joinThread(long nanos) {
+        Optional.ofNullable(thread).ifPresent(running -> BackgroundThreads.join(running, nanos));
     }
 
     /** Waits until the watchdog's thread has finished with a connection that it dropped. */
     void awaitDropFinished() {
         if (dropReason != null) {
             delayedStart.cancel(false);
-            BackgroundThreads.join(thread, CANCEL_GRACE_NANOS);
+            joinThread(CANCEL_GRACE_NANOS);
         }
     }
 
@@ -72,7 +82,7 @@ public final class Watchdog implements AutoCloseable {
         freezeDetector = fresh;
         if (dropReason != null) {
             dropReason = null;
-            thread = BackgroundThreads.start("callpipe-watchdog", this::watch);
+            startThread();
         }
     }
 
@@ -175,7 +185,7 @@ public final class Watchdog implements AutoCloseable {
         delayedStart.cancel(false);
         LockSupport.unpark(thread);
         if (dropReason != null) {
-            BackgroundThreads.join(thread, COMMIT_GRACE_NANOS);
+            joinThread(COMMIT_GRACE_NANOS);
         }
     }
 }

@@ -94,10 +94,7 @@ public final class Reconnector {
                 }
                 runWorker.hooks().runAndCommit(Hook.AFTER_OPEN);
                 boolean committed = committer.recoverAfterReconnect();
-                runWorker
-                        .transaction()
-                        .resumeAfterReconnect(
-                                committed, () -> {
+                runWorker.transaction().resumeAfterReconnect(committed, () -> {
                     refuseChangedRoutines(plan.program(), runWorker.connection());
                     runWorker.link().restoreStatements();
                 });

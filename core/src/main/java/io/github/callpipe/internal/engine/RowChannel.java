@@ -64,9 +64,14 @@ public final class RowChannel {
         notifyAll();
     }
 
-    /** Whether {@link #take} would return at once, after waiting that many nanoseconds at most. */
+    /** Returns whether a row can be taken without a lock or a look at the clock. */
+    boolean hasRowAtHand() {
+        return next < current.rows().size();
+    }
+
+    /** Waits at most this long until {@link #take} would return at once, and returns whether it would. */
     boolean await(long nanos) throws InterruptedIOException {
-        return next < current.rows().size() || awaitChunk(System.nanoTime() + nanos);
+        return hasRowAtHand() || awaitChunk(System.nanoTime() + nanos);
     }
 
     private synchronized boolean awaitChunk(long deadline) throws InterruptedIOException {

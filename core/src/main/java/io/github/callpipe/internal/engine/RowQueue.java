@@ -174,7 +174,7 @@ public final class RowQueue implements AutoCloseable {
     }
 
     private boolean awaitNewRow(long deadline) throws IOException {
-        return channel == null || channel.await(deadline - clock.nanoTime());
+        return channel == null || channel.hasRowAtHand() || channel.await(deadline - clock.nanoTime());
     }
 
     /**

@@ -1,8 +1,5 @@
 package io.github.callpipe.internal.execution;
 
-import java.util.Map;
-import java.util.LinkedHashMap;
-
 import io.github.callpipe.Wording;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.Failure;
@@ -22,7 +19,9 @@ import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**

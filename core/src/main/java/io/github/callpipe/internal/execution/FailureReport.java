@@ -65,7 +65,9 @@ record FailureReport(
                         : failure.explain(),
                 failure == null ? abort.getCause() : failure.toSqlException(),
                 abort.row(),
-                abort.hasUnknownOutcome() || otherWork.hasUnknownEarlierRows() ? 0 : rowsNotToRerun().firstOutside(totals.committedThrough + 1));
+                abort.hasUnknownOutcome() || otherWork.hasUnknownEarlierRows()
+                        ? 0
+                        : rowsNotToRerun().firstOutside(totals.committedThrough + 1));
     }
 
     private boolean hasQuery() {

@@ -563,7 +563,9 @@ public final class RunLifecycle {
             hooks.add(Hook.BEFORE_LOOP);
         }
         return new FailureReport.OtherCommittedWork(
-                hooks, prepared && request.query() != null && (queryHasWritten || StepPlanner.isCall(request.query())), endedBeforeEarlierRowsWereKnown());
+                hooks,
+                prepared && request.query() != null && (queryHasWritten || StepPlanner.isCall(request.query())),
+                endedBeforeEarlierRowsWereKnown());
     }
 
     private Code errorCodeFor(RunAbortedException end) {

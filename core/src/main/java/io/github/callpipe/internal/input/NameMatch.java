@@ -24,7 +24,7 @@ public final class NameMatch {
 
     /** Returns the indexes of the candidates that match best. More than one index means a tie. */
     public static List<Integer> bestMatches(String name, List<String> candidates) {
-        if (name.isEmpty()) {
+        if (name.isEmpty() || candidates.isEmpty()) {
             return List.of();
         }
         Set<String> forms = looseForms(name);

@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
 public final class SqlResources {
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{([a-z ]+)}");
 
+    private static final Pattern COMMENT_LINE = Pattern.compile("(?m)^ *--.*\n");
     private static final Map<List<Object>, String> CACHE = new ConcurrentHashMap<>();
 
     private SqlResources() {}
@@ -38,7 +39,7 @@ public final class SqlResources {
      */
     public static String fillPlaceholders(String sql, Map<String, String> slots) {
         return PLACEHOLDER
-                .matcher(sql.replaceAll("(?m)^ *--.*\n", ""))
+                .matcher(COMMENT_LINE.matcher(sql).replaceAll(""))
                 .replaceAll(slot -> Matcher.quoteReplacement(slots.get(slot.group(1))));
     }
 }

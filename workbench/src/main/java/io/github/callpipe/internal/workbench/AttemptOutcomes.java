@@ -68,15 +68,15 @@ final class AttemptOutcomes {
                 : Secrets.hide(error.message().in(isFile ? PageWording.OF_FILE : PageWording.OF_FORM));
         boolean mayHaveWork = run.hasBegun && (run.mayHaveLaterCalls || run.rowsDone > 0);
         if (!hasReachedRows(error)) {
-            message += mayHaveWork
-                    ? "\nNo further row has run."
-                    : "\nNothing has been run.";
+            message += mayHaveWork ? "\nNo further row has run." : "\nNothing has been run.";
         }
         boolean mayPass = hasReachedRows(error)
                 ? !run.isDryRun
                         && (isFile || run.mayHaveLaterCalls)
                         && error.code() != CallpipeException.Code.CANNOT_UNDO
-                : !error.isRefused() || isInUse || (mayHaveWork && error.code() != CallpipeException.Code.PROGRESS_MISMATCH);
+                : !error.isRefused()
+                        || isInUse
+                        || (mayHaveWork && error.code() != CallpipeException.Code.PROGRESS_MISMATCH);
         List<ResumeOption> offers = new ArrayList<>();
         if (mayPass) {
             offers.add(new ResumeOption(ResumeOption.ResumeKind.RESUME, resumeLabel(error, run)));

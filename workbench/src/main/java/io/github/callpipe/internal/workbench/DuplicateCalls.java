@@ -97,7 +97,6 @@ record DuplicateCalls(
 
     String describe(boolean isFile) {
 
-
         if (isOtherRunActive()) {
             return "A run with " + (isFile ? describeCount(alreadyMade.cardinality() + inDoubtCount) : "the same call")
                     + " is under way now.";

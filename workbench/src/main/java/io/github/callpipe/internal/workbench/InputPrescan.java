@@ -1,12 +1,9 @@
 package io.github.callpipe.internal.workbench;
 
-import java.util.SortedMap;
-
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job;
 import io.github.callpipe.Step;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.input.FileBackedSource;
 import io.github.callpipe.internal.input.NameMatch;
 import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.internal.message.JobErrors;
@@ -17,16 +14,13 @@ import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.LongPredicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and converts an input exactly as its run will, without making any call. */
@@ -120,7 +114,9 @@ final class InputPrescan {
                     source.lastRow(),
                     CallChecksums.checksumOf(
                             workbenchRequest.target().isJob()
-                                    ? source.inputRows().stream().map(InputPrescan::comparableText).toArray()
+                                    ? source.inputRows().stream()
+                                            .map(InputPrescan::comparableText)
+                                            .toArray()
                                     : withParameterNames(call.values())));
             shown.add(parameters, call.values());
             return;

@@ -118,7 +118,8 @@ final class RunState {
         if (json.number("format_version") != FORMAT_VERSION) {
             throw new IOException("a run was recorded by a newer release of Callpipe");
         }
-        RunState state = new RunState(json.object("request"), json.number("time"), json.isOn("dry_run"), json.text("file_name"));
+        RunState state =
+                new RunState(json.object("request"), json.number("time"), json.isOn("dry_run"), json.text("file_name"));
         state.inputLabel = requireNonNull(json.text("input"));
         state.attemptNumber = json.number("turn");
         state.lastOutcome = json.members().get("pause") == null ? null : AttemptOutcome.of(json.object("pause"));

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RunStore {
     private static final Duration RETENTION = Duration.ofDays(30);
-    
+
     /** A folder that has had no state for this long was left by a killed server, and may hold an upload. */
     private static final Duration CREATION_TIME = Duration.ofMinutes(10);
 

@@ -1,10 +1,9 @@
 package io.github.callpipe.internal.workbench;
 
-import io.github.callpipe.Job;
-
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.Job;
 import io.github.callpipe.catalog.Description;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;

@@ -61,7 +61,11 @@ final class WorkbenchRunManager {
                         retried, "rejects.csv", jsonObjectView.object("edits").members())) {
             Upload upload = given != null ? given : rejects;
             WorkbenchRequest workbenchRequest = WorkbenchRequest.of(request, servedCatalog, upload);
-            RunState state = new RunState(request, System.currentTimeMillis(), workbenchRequest.isDryRun(), upload == null ? null : upload.name());
+            RunState state = new RunState(
+                    request,
+                    System.currentTimeMillis(),
+                    workbenchRequest.isDryRun(),
+                    upload == null ? null : upload.name());
             state.inputLabel = retried == null
                     ? workbenchRequest.inputLabel()
                     : "the rejects of " + entry(retried).state().inputLabel.replaceFirst("^the rejects of ", "");

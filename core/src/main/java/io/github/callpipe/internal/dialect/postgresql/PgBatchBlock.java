@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +53,12 @@ final class PgBatchBlock {
      */
     static final String RESTORE_STYLES_MARKER = "\0styles";
 
+    /**
+     * Stands for the array that collects the items of a row's report. That is the batch's own array, unless the row's
+     * report is needed separately before the row's commit.
+     */
+    private static final String ROW_ITEMS_MARKER = "\0items";
+
     /** Once the report has reached this size, the block starts no further call. */
     static final int REPORT_LIMIT_BYTES = 2 << 20;
 
@@ -63,7 +68,10 @@ final class PgBatchBlock {
      */
     private static final int CHUNK_BYTES = 128 << 10;
 
-    private static final int MAX_UNROLLED_COPIES = 32;
+    private static final int MAX_UNROLLED_COPIES = 16;
+
+    /** Planning one copy of the per-row SQL takes about as long as sending this many progress messages. */
+    private static final double PLANNING_COST = 32;
     /**
      * Limits a batch to one call while cursors are open. If a call closed a cursor from an earlier batch, no rollback
      * could reopen that cursor.
@@ -91,6 +99,11 @@ final class PgBatchBlock {
             return false;
         }
 
+        /** Returns whether {@link #afterCall} needs the row's whole report in the variable {@code item}. */
+        default boolean needsRowReport() {
+            return false;
+        }
+
         /**
          * Returns whether the call may have an exception handler around it. A routine cannot commit inside a block that
          * has a handler.
@@ -103,7 +116,7 @@ final class PgBatchBlock {
             return "";
         }
 
-        /** Returns a condition, followed by OR, under which no further row may start. */
+        /** Returns a condition, followed by OR, under which no further row may start. It is tested after each row. */
         default String stopCondition() {
             return "";
         }
@@ -172,11 +185,9 @@ final class PgBatchBlock {
         this.limits = limits;
         this.settingsWrapper = settingsWrapper;
         this.rowBoundary = rowBoundary;
-        // The server plans each copy separately, so this number balances the cost of planning against the cost of
-        // progress messages.
-        this.unrolledCopies = sendsEachRow()
-                ? 1
-                : Math.min(MAX_UNROLLED_COPIES, Integer.highestOneBit(1 + (int) Math.sqrt(markedCalls / 4.0)));
+
+        this.unrolledCopies =
+                sendsEachRow() ? 1 : Math.min(MAX_UNROLLED_COPIES, 1 + (int) Math.sqrt(markedCalls / PLANNING_COST));
         String turn = iterationSql() + "\n";
         String[] frame = blockSkeleton().split("\0", 2);
         this.block = frame[0] + turn.repeat(unrolledCopies) + frame[1];
@@ -193,10 +204,26 @@ final class PgBatchBlock {
         return "a" + index + "[turn]";
     }
 
+    /**
+     * Returns the name of a variable for the current call's argument, which {@link #loadArgumentSql} fills. A query must
+     * use this variable, because the server copies a query's parameters, and would copy the whole array for each call.
+     */
+    static String argumentVariable(int index) {
+        return "value" + index;
+    }
+
+    static String loadArgumentSql(int index) {
+        return argumentVariable(index) + " := " + argumentSql(index) + "; ";
+    }
+
+    /** Returns a statement that appends a short item to the row's report. */
+    static String appendSql(String item) {
+        return ROW_ITEMS_MARKER + " := pg_catalog.array_append(" + ROW_ITEMS_MARKER + ", " + item + "); ";
+    }
+
     /** Returns statements that append the variable {@code item} to the row's report, and count its bytes. */
     static String appendItemSql() {
-        return "parts := pg_catalog.array_append(parts, item); bytes := bytes + pg_catalog.octet_length(item); "
-                + SEND_CHUNK_MARKER;
+        return appendSql("item") + "bytes := bytes + pg_catalog.octet_length(item); " + SEND_CHUNK_MARKER;
     }
 
     /**
@@ -239,7 +266,8 @@ final class PgBatchBlock {
 
     private String blockSkeleton() {
         String arguments = IntStream.range(0, call.sentParameters.size())
-                .mapToObj(i -> "a" + i + " " + call.arrayType(i) + "; ")
+                .mapToObj(i -> "a" + i + " " + call.arrayType(i) + "; " + argumentVariable(i) + " "
+                        + call.elementType(i) + "; ")
                 .collect(joining());
         List<String> arrays = rowBoundary == null ? List.of() : rowBoundary.extraArrayNames();
         String reading = inputSettingNames().stream()
@@ -302,25 +330,27 @@ final class PgBatchBlock {
 
     /** Returns all the SQL that runs for one row. */
     private String iterationSql() {
-        boolean hasParts = perRowSql != null || call.returnsRows;
+        boolean hasParts =
+                (perRowSql != null || call.returnsRows) && rowBoundary != null && rowBoundary.needsRowReport();
         boolean hasHandler = limits.isolatesFailures() && (rowBoundary == null || rowBoundary.allowsHandler());
         String check = rowBoundary == null ? "" : rowBoundary.commitChecks();
         // The failure of a script or a job names the statement that failed, unless it was the commit check that failed.
         boolean tellsCheck = perRowSql != null && !check.isEmpty();
-        String late = "pg_catalog.clock_timestamp() > deadline OR bytes > " + REPORT_LIMIT_BYTES + " OR "
+        // The server sets up every operator again in each transaction, so a test that cannot apply is left out.
+        String late = "pg_catalog.clock_timestamp() > deadline OR "
+                + (call.hasShortResult() ? "" : "bytes > " + REPORT_LIMIT_BYTES + " OR ")
                 + watchedStateSql() + " <> state";
         String spill = "IF bytes > sent_bytes + " + CHUNK_BYTES + " THEN " + sendItemsSql("items || parts")
                 + (rowBoundary == null ? "" : rowBoundary.recordChunk(JOIN_ITEMS_FORMAT.formatted("parts")))
                 + "items := '{}'; parts := '{}'; sent_bytes := bytes; END IF; ";
-        return "EXIT batch WHEN turn = calls OR " + (rowBoundary == null ? "" : rowBoundary.stopCondition())
-                + "turn > 0 AND (" + late
-                + "); turn := turn + 1; "
+        return "turn := turn + 1; "
                 + (rowBoundary == null ? "" : rowBoundary.beforeCall())
                 + (commitsEachRow() ? evaluateSql(settingsWrapper.styles()) : "")
                 + (tellsCheck ? "checking := false; " : "")
                 + "BEGIN "
                 + (perRowSql == null ? callAndReportSql() : perRowSql.sql())
                         .replace(SEND_CHUNK_MARKER, spill)
+                        .replace(ROW_ITEMS_MARKER, hasParts ? "parts" : "items")
                         .replace(
                                 RESTORE_STYLES_MARKER,
                                 evaluateSql(settingsWrapper.leave()) + evaluateSql(settingsWrapper.styles()))
@@ -328,7 +358,9 @@ final class PgBatchBlock {
                 + (hasHandler ? exceptionHandlerSql() : "") + " END; "
                 + (hasParts ? "item := pg_catalog.array_to_string(parts || item, ';'); parts := '{}'; " : "")
                 + (sendsEachRow() ? "" : "items := pg_catalog.array_append(items, item); ")
-                + (rowBoundary == null ? "" : rowBoundary.afterCall());
+                + (rowBoundary == null ? "" : rowBoundary.afterCall())
+                + "EXIT batch WHEN turn = calls OR " + (rowBoundary == null ? "" : rowBoundary.stopCondition()) + late
+                + "; ";
     }
 
     private String exceptionHandlerSql() {
@@ -339,21 +371,28 @@ final class PgBatchBlock {
                 .flatMap(Collection::stream)
                 .sorted()
                 .collect(joining("', '", "'", "'"));
-        return SqlResources.fillPlaceholders(PostgresDialect.loadSql("handler.sql"), Map.of("stops", stops));
+        return SqlResources.fillPlaceholders(
+                PostgresDialect.loadSql("handler.sql"),
+                Map.of("stops", stops, "report limit", Integer.toString(REPORT_LIMIT_BYTES)));
     }
 
     /** Returns SQL that makes the call, and leaves the last item of the call's report in the variable {@code item}. */
     private String callAndReportSql() {
-        IntFunction<String> texts = PgBatchBlock::argumentSql;
         String count = call.hasShortResult() ? "" : "bytes := bytes + pg_catalog.octet_length(item);";
-        if (call.returnsRows) {
-            return "FOR item IN SELECT " + call.selectClause(texts) + " LOOP " + appendItemSql()
-                    + "END LOOP; item := '.';";
-        } else if (call.isProcedure()) {
-            return call.procedureCallBlock(texts) + (call.outParameters.isEmpty() ? "item := '';" : count);
+        if (call.isProcedure() && !call.returnsRows) {
+            return call.procedureCallBlock(PgBatchBlock::argumentSql)
+                    + (call.outParameters.isEmpty() ? "item := '';" : count);
+        } else if (!call.returnsRows && !call.recordFields.isEmpty() && !call.dependsOnOutputSettings) {
+            return "item := " + call.selectClause(PgBatchBlock::argumentSql) + "; " + count;
         }
-        return call.recordFields.isEmpty()
-                ? "PERFORM " + call.selectClause(texts) + "; item := '';"
-                : "item := " + call.selectClause(texts) + "; " + count;
+        String select = call.selectClause(PgBatchBlock::argumentVariable);
+        return IntStream.range(0, call.sentParameters.size())
+                        .mapToObj(PgBatchBlock::loadArgumentSql)
+                        .collect(joining())
+                + (call.returnsRows
+                        ? "FOR item IN SELECT " + select + " LOOP " + appendItemSql() + "END LOOP; item := '.';"
+                        : call.recordFields.isEmpty()
+                                ? "PERFORM " + select + "; item := '';"
+                                : "item := " + select + "; " + count);
     }
 }

@@ -63,6 +63,7 @@ final class PgCallSql {
     private final List<Field> declaredColumns;
     private final boolean returnsValue;
     private final boolean allFieldsAreIntegers;
+    private final boolean returnsBareInteger;
 
     PgCallSql(CallShape callShape) {
         routine = callShape.routine();
@@ -89,6 +90,7 @@ final class PgCallSql {
         }
         returnsValue = routine.returnsValue();
         allFieldsAreIntegers = recordFields.stream().allMatch(member -> member.type() instanceof Type.Whole);
+        returnsBareInteger = allFieldsAreIntegers && recordFields.size() == 1 && !returnsRows && !routine.declared();
         dependsOnOutputSettings = returnsRowsAsJson
                 || recordFields.stream().anyMatch(member -> PgFormatSettings.affectsTextOf(member.type()));
     }
@@ -170,9 +172,12 @@ final class PgCallSql {
 
     /**
      * Returns SQL for the text of a record of these values. Concatenation is twice as fast as ROW(), so it is used
-     * where no value can need quotes.
+     * where no value can need quotes. A lone integer is quicker still without the parentheses.
      */
     String recordTextSql(List<String> values) {
+        if (returnsBareInteger) {
+            return "COALESCE((" + values.get(0) + ")::text, '')";
+        }
         return values.size() < MAX_FUNCTION_ARGUMENTS / 2
                         && recordFields.stream().allMatch(member -> neverNeedsQuotes(member.type()))
                 ? "pg_catalog.concat('(', " + String.join(", ',', ", values) + ", ')')"
@@ -246,18 +251,19 @@ final class PgCallSql {
                 : PgTextCodec.encode(value, sentParameters.get(index).type());
     }
 
-    /**
-     * Returns the type of the array that carries a batch's values for one parameter. A value that is sent as text is
-     * cast at its own call.
-     */
+    /** Returns the type of the array that carries a batch's values for one parameter. */
     String arrayType(int index) {
+        return elementType(index) + "[]";
+    }
+
+    /** Returns the type as which a batch's values for one parameter are sent. Text is cast at its own call. */
+    String elementType(int index) {
         Type type = sentParameters.get(index).type();
         String base = type.names().base();
-        return (TYPED_ARRAY_ELEMENT_TYPES.contains(base)
-                                && type.sql().equals("\"pg_catalog\"." + PostgresDialect.quoteName(base))
-                        ? type.sql()
-                        : "text")
-                + "[]";
+        return TYPED_ARRAY_ELEMENT_TYPES.contains(base)
+                        && type.sql().equals("\"pg_catalog\"." + PostgresDialect.quoteName(base))
+                ? type.sql()
+                : "text";
     }
 
     /** Returns the literal of the array that carries a batch's values for one parameter. */
@@ -281,11 +287,11 @@ final class PgCallSql {
         array.append(',');
     }
 
-    /** Reads the record at the scanner's position. Returns all nulls for a null record. */
+    /** Reads the record or the bare integer at the scanner's position. Returns all nulls if neither is there. */
     @Nullable
-    Object[] readRecord(PgLiteralScanner scanner, boolean isNull) {
-        if (isNull) {
-            return new Object[recordFields.size()];
+    Object[] readRecord(PgLiteralScanner scanner) {
+        if (!scanner.isAt('(')) {
+            return returnsBareInteger ? new Object[] {scanner.readSignedNumber()} : new Object[recordFields.size()];
         }
         @Nullable Object[] wholes = allFieldsAreIntegers ? scanner.tryReadIntegerRecord(recordFields.size()) : null;
         return wholes != null ? wholes : PgTextCodec.read(scanner.readRecord(), recordFields);

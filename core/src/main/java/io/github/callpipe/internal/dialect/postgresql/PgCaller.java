@@ -188,7 +188,7 @@ final class PgCaller implements RoutineCaller {
     }
 
     private @Nullable Object[] parseRecord(String text) {
-        return call.readRecord(new PgLiteralScanner(text), text.isEmpty());
+        return call.readRecord(new PgLiteralScanner(text));
     }
 
     private static List<@Nullable String> columnTexts(ResultSet row) throws SQLException {
@@ -203,7 +203,7 @@ final class PgCaller implements RoutineCaller {
         call.beginRows(callResultHandler);
         boolean[] none = {true};
         cursors.readRecords("SELECT " + select, callResultHandler, items -> {
-            call.reportRow(call.readRecord(items, !items.isAt('(')), none[0], callResultHandler);
+            call.reportRow(call.readRecord(items), none[0], callResultHandler);
             none[0] = false;
         });
         call.endRows(none[0], 0, callResultHandler);

@@ -27,7 +27,7 @@ final class PgLoop {
     /**
      * The SQL that the loop runs for each row instead of the routine's call.
      *
-     * @param sql appends report items to the array {@code parts}, and leaves the last item in the variable
+     * @param sql reports items through {@link PgBatchBlock#appendSql}, and leaves the last item in the variable
      *     {@code item}
      * @param rowReader reads each item except the row's last
      */
@@ -45,6 +45,12 @@ final class PgLoop {
      * no notice, error or write.
      */
     private long nextQueryLimitMillis;
+
+    /**
+     * The least time per call that the query has taken, or the largest long. A full batch takes the loop too long to
+     * qualify for the query, so without this value one slow moment would end the use of the query for the whole run.
+     */
+    private long queryNanosPerCall = Long.MAX_VALUE;
 
     private boolean hasSeenNotices;
 
@@ -78,15 +84,18 @@ final class PgLoop {
         long millis = nextQueryLimitMillis;
         nextQueryLimitMillis = 0;
         long start = link.clock().nanoTime();
-        boolean smooth;
-        if (millis > 0 && query.canRunAsQuery(limits.boundary())) {
-            smooth = query.run(calls, millis, report, callResultHandler);
-        } else {
-            smooth = runBlock(calls, limits, report, callResultHandler);
-        }
+        boolean asQuery = millis > 0 && query.canRunAsQuery(limits.boundary());
+        long best = queryNanosPerCall;
+        // A query that fails or overruns its time leaves no record of its speed.
+        queryNanosPerCall = asQuery ? Long.MAX_VALUE : best;
+        boolean smooth = asQuery
+                ? query.run(calls, millis, report, callResultHandler)
+                : runBlock(calls, limits, report, callResultHandler);
+        long nanosPerCall = Math.min(best, (link.clock().nanoTime() - start) / calls.size());
+        queryNanosPerCall = asQuery ? nanosPerCall : best;
         // A query cannot stop early, so it is used only for calls that take far less than a batch's time limit.
         nextQueryLimitMillis =
-                smooth && link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.maxMillis()) / 3
+                smooth && nanosPerCall * calls.size() < TimeUnit.MILLISECONDS.toNanos(limits.maxMillis()) / 3
                         ? limits.maxMillis()
                         : 0;
     }

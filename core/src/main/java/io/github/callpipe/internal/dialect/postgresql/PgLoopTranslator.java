@@ -93,7 +93,7 @@ final class PgLoopTranslator {
             return "IF " + rowCountVariable(check.action()) + " = 0 THEN RAISE SQLSTATE '" + LoopProgram.NO_DATA_STATE
                     + "'; END IF; ";
         } else if (node instanceof LoopProgram.ReportVariableNode reportVariableNode) {
-            return appendToReportSql("'" + reportVariableNode.action() + ":" + reportVariableNode.variable()
+            return PgBatchBlock.appendSql("'" + reportVariableNode.action() + ":" + reportVariableNode.variable()
                     + "' || ROW("
                     + program.variables().get(reportVariableNode.variable()).name() + ")::text");
         } else if (node instanceof LoopProgram.ResetResultNode resetResultNode) {
@@ -138,11 +138,7 @@ final class PgLoopTranslator {
     }
 
     private static String reportCountSql(int action) {
-        return appendToReportSql("'" + action + "+' || counted::text");
-    }
-
-    private static String appendToReportSql(String item) {
-        return "parts := pg_catalog.array_append(parts, " + item + "); ";
+        return PgBatchBlock.appendSql("'" + action + "+' || counted::text");
     }
 
     private String writeCall(LoopProgram.CallNode node) {
@@ -153,9 +149,9 @@ final class PgLoopTranslator {
         if (call.isProcedure()) {
             return call.procedureCallBlock(texts, values -> reportAndStoreSql(action, call, values));
         }
-        String made = call.callExpression(parameter -> call.argumentSql(parameter, texts));
         if (call.recordFields.isEmpty()) {
-            return "PERFORM " + made + "; " + reportAndStoreSql(action, call, List.of());
+            return loadSlotsSql(node) + "PERFORM " + callInQuerySql(call, node) + "; "
+                    + reportAndStoreSql(action, call, List.of());
         }
         Type first = call.recordFields.get(0).type();
         // An assignment is several times as fast as a query, but would convert a value whose type differs from the
@@ -166,19 +162,37 @@ final class PgLoopTranslator {
                 && !first.sql().isEmpty()
                 && first.kind() != Kind.OTHER
                 && first.kind() != Kind.COMPOSITE) {
-            return "DECLARE given " + first.sql() + " := " + made + "; BEGIN "
+            return "DECLARE given " + first.sql() + " := "
+                    + call.callExpression(parameter -> call.argumentSql(parameter, texts)) + "; BEGIN "
                     + reportAndStoreSql(action, call, List.of("given")) + "END; ";
         }
+        String made = callInQuerySql(call, node);
         List<String> names = columnAliases(call.recordFields);
         String query = call.returnsRecord()
                 ? "SELECT * FROM " + made + " callpipe_call (" + String.join(", ", names) + ")"
                 : "SELECT " + made + " AS c0";
-        return "DECLARE given record; BEGIN "
+        return "DECLARE given record; BEGIN " + loadSlotsSql(node)
                 + rowLoopSql(
                         action,
                         call,
                         "given IN " + query,
                         names.stream().map(name -> "given." + name).toList()) + "END; ";
+    }
+
+    private static String loadSlotsSql(LoopProgram.CallNode node) {
+        return node.arguments().stream()
+                .map(operand -> operand instanceof LoopProgram.SlotOperand slot
+                        ? PgBatchBlock.loadArgumentSql(slot.index())
+                        : "")
+                .collect(joining());
+    }
+
+    /** Returns the call for use in a query that follows {@link #loadSlotsSql}. */
+    private static String callInQuerySql(PgCallSql call, LoopProgram.CallNode node) {
+        IntFunction<String> texts = index -> node.arguments().get(index) instanceof LoopProgram.SlotOperand slot
+                ? PgBatchBlock.argumentVariable(slot.index())
+                : operandSql(node.arguments().get(index));
+        return call.callExpression(parameter -> call.argumentSql(parameter, texts));
     }
 
     /** Whether a literal is an integer or has a fraction depends on the row, so exact numbers are read as text. */
@@ -223,16 +237,16 @@ final class PgLoopTranslator {
         String loop = "FOR " + head + " LOOP " + reportAndStoreSql(action, call, values) + "END LOOP; ";
         return call.returnsRows
                 ? resetRows(action, 0)
-                        + appendToReportSql("'" + action + "['")
+                        + PgBatchBlock.appendSql("'" + action + "['")
                         + loop
-                        + appendToReportSql("'" + action + ".'")
+                        + PgBatchBlock.appendSql("'" + action + ".'")
                 : loop;
     }
 
     /** Returns SQL that reports a row or a call's values, and stores the values that later steps need. */
     private String reportAndStoreSql(int action, PgCallSql call, List<String> values) {
         if (values.isEmpty()) {
-            return appendToReportSql("'" + action + "='");
+            return PgBatchBlock.appendSql("'" + action + "='");
         }
         String item = "'" + action + (call.returnsRows ? "" : "=") + "' || "
                 + (call.dependsOnOutputSettings
@@ -240,7 +254,7 @@ final class PgLoopTranslator {
                         : call.recordTextSql(values));
         String report =
                 call.hasShortResult() && program.nodes().stream().noneMatch(LoopProgram.ForEachNode.class::isInstance)
-                        ? appendToReportSql(item)
+                        ? PgBatchBlock.appendSql(item)
                         : "item := " + item + "; " + PgBatchBlock.appendItemSql();
         return report
                 + (call.returnsRows ? rowCountVariable(action) + " := " + rowCountVariable(action) + " + 1; " : "")
@@ -355,7 +369,7 @@ final class PgLoopTranslator {
             return new ActionEvent(action, true, callResultHandler -> call.endRows(false, 0, callResultHandler));
         }
         boolean ends = items.skip('=');
-        @Nullable Object[] values = call.readRecord(items, !items.isAt('('));
+        @Nullable Object[] values = call.readRecord(items);
         return new ActionEvent(
                 action,
                 ends,

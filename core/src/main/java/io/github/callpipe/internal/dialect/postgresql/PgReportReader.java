@@ -10,7 +10,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the report of a loop. The report is a list of items, each ended by a semicolon. An item is a record; or empty,
+ * Reads the report of a loop. The report is a list of items, each ended by a semicolon. An item is a record; or the
+ * bare integer of a routine that returns nothing else; or empty,
  * for a null record; or a dot after the last row of a set, followed by any update count; or {@code !} and the record of
  * a call's error; or {@code ^} and the record of a check that failed at the row's end. A final item {@code ~} means
  * that the last row has written, and is not committed.
@@ -77,7 +78,7 @@ final class PgReportReader {
 
     private void readResult(PgLiteralScanner items) {
         if (!call.returnsRows) {
-            call.reportValues(call.readRecord(items, !items.isAt('(')), callResultHandler);
+            call.reportValues(call.readRecord(items), callResultHandler);
             endRow();
             return;
         } else if (atRowStart) {
@@ -90,7 +91,7 @@ final class PgReportReader {
         } else if (perRowSql != null) {
             callResultHandler.row(perRowSql.rowReader().apply(items));
         } else {
-            call.reportRow(call.readRecord(items, !items.isAt('(')), atRowStart, callResultHandler);
+            call.reportRow(call.readRecord(items), atRowStart, callResultHandler);
         }
         atRowStart = false;
     }

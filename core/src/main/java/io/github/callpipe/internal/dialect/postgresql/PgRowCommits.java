@@ -85,6 +85,11 @@ final class PgRowCommits implements PgBatchBlock.RowBoundarySql {
     }
 
     @Override
+    public boolean needsRowReport() {
+        return !stopsAtFirstWrite;
+    }
+
+    @Override
     public boolean allowsHandler() {
         return !routineCommits;
     }
@@ -95,7 +100,10 @@ final class PgRowCommits implements PgBatchBlock.RowBoundarySql {
      */
     @Override
     public String beforeRows() {
-        return loopJournalSql == null ? "" : restorePoolerStateSql() + signJournalSql(loopJournalSql, "next_entry");
+        return loopJournalSql == null
+                ? ""
+                : restorePoolerStateSql() + signJournalSql(loopJournalSql, "next_entry") + "PERFORM "
+                        + lockSql(loopJournalSql) + "; ";
     }
 
     static String signJournalSql(RowCommits.LoopJournalSql loopJournalSql, String entry) {
@@ -110,10 +118,11 @@ final class PgRowCommits implements PgBatchBlock.RowBoundarySql {
      */
     @Override
     public String stopCondition() {
-        return loopJournalSql == null
-                ? ""
-                : "(NOT pg_catalog.pg_try_advisory_xact_lock_shared(" + loopJournalSql.lockKey()
-                        + ") AND turn > 0) OR ";
+        return loopJournalSql == null ? "" : "NOT " + lockSql(loopJournalSql) + " OR ";
+    }
+
+    private static String lockSql(RowCommits.LoopJournalSql loopJournalSql) {
+        return "pg_catalog.pg_try_advisory_xact_lock_shared(" + loopJournalSql.lockKey() + ")";
     }
 
     @Override
@@ -135,12 +144,17 @@ final class PgRowCommits implements PgBatchBlock.RowBoundarySql {
         return link.pooler() instanceof PgPooler pooler ? pooler.restoreSettingsSql() : "";
     }
 
+    /** The content is computed first, so that the server does not copy whole arrays into the plan of the INSERT. */
     private static String insertEntrySql(RowCommits.LoopJournalSql loopJournalSql, String content) {
-        return loopJournalSql.insertSql("next_entry", content) + "; next_entry := next_entry + 1; ";
+        return "entry_text := " + content + "; " + loopJournalSql.insertSql("next_entry", "entry_text")
+                + "; next_entry := next_entry + 1; ";
     }
 
     private String insertKeySql() {
-        return keys == null ? "" : keys.insertSql("keys[turn]", "1000 * EXTRACT(epoch FROM pg_catalog.now())") + "; ";
+        return keys == null
+                ? ""
+                : "entry_text := keys[turn]; "
+                        + keys.insertSql("entry_text", "1000 * EXTRACT(epoch FROM pg_catalog.now())") + "; ";
     }
 
     @Override

@@ -64,12 +64,12 @@ final class PgScripts extends JdbcScripts {
                 FOREACH item IN ARRAY a1[turn]::text[] LOOP
                     EXECUTE item;
                     GET DIAGNOSTICS item = ROW_COUNT;
-                    parts := pg_catalog.array_append(parts, item);
+                    %s
                 END LOOP;
             END IF;
             EXECUTE a0[turn];
             GET DIAGNOSTICS item = ROW_COUNT;
-            item := '.' || item;""";
+            item := '.' || item;""".formatted(PgBatchBlock.appendSql("item"));
 
     private static final String[] VERBS_THAT_RUN_ROUTINES = {
         "SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL", "DO", "EXECUTE"

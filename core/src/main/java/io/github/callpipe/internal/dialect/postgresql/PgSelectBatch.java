@@ -135,7 +135,7 @@ final class PgSelectBatch {
             call.beginRows(callResultHandler);
             boolean none = true;
             for (; owner == number; owner = items.readNumber()) {
-                call.reportRow(call.readRecord(items, !items.isAt('(')), none, callResultHandler);
+                call.reportRow(call.readRecord(items), none, callResultHandler);
                 items.skip(';');
                 none = false;
             }

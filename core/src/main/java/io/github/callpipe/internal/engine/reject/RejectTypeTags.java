@@ -1,7 +1,5 @@
 package io.github.callpipe.internal.engine.reject;
 
-import java.util.function.BooleanSupplier;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Field;
@@ -25,6 +23,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -95,7 +94,10 @@ public final class RejectTypeTags {
             if (values[i] instanceof String text && Numbers.dependsOnDecimalMark(text)) {
                 list.accept(row == 0 || locale != null || hasDecimalCommas.getAsBoolean() ? AMBIGUOUS : DECIMAL_POINT);
                 Optional.ofNullable(locale).ifPresent(own -> list.accept("locale(" + own.toLanguageTag() + ")"));
-            } else if (field.type().kind() == Type.Kind.TEXT && row > 0 && locale == null && hasDecimalCommas.getAsBoolean()) {
+            } else if (field.type().kind() == Type.Kind.TEXT
+                    && row > 0
+                    && locale == null
+                    && hasDecimalCommas.getAsBoolean()) {
                 // The user may correct the cell to a number such as 1.200.
                 list.accept(AMBIGUOUS);
             }

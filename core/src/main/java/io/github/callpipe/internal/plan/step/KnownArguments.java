@@ -1,10 +1,9 @@
 package io.github.callpipe.internal.plan.step;
 
-import java.util.Collections;
-
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.value.BadValueException;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

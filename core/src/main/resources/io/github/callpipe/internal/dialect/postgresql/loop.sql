@@ -1,5 +1,6 @@
 -- Makes the calls of one batch. Settings carry them in and notices carry their results out, so this needs no right of its
--- own, and works in a read-only transaction and behind a pooler. PgBlock fills in the braces, and PgReport reads the items.
+-- own, and works in a read-only transaction and behind a pooler. PgBatchBlock fills in the braces, and PgReportReader
+-- reads the items.
 DECLARE
     calls int := pg_catalog.current_setting('callpipe.calls');
     failures bigint := pg_catalog.current_setting('callpipe.failures');
@@ -12,6 +13,7 @@ DECLARE
     items text[] := '{}';
     parts text[] := '{}';
     item text;
+    entry_text text;
     bytes bigint := 0;
     sent_bytes bigint := 0;
     detail text;
@@ -21,7 +23,7 @@ DECLARE
     state text;
     unflushed text;
     ignored text;
-    -- An array for each argument, with an element for each turn.
+    -- For each argument, an array with an element for each turn, and a variable for one element.
     {declarations}
 BEGIN
     {opening}

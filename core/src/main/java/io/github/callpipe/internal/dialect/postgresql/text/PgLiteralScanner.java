@@ -37,10 +37,21 @@ public final class PgLiteralScanner {
     /** Reads digits as a number. Returns 0 if there are no digits. */
     public long readNumber() {
         long number = 0;
-        for (; !atEnd() && text.charAt(position) >= '0' && text.charAt(position) <= '9'; position++) {
-            number = 10 * number + text.charAt(position) - '0';
+        int at = position;
+        for (int digit; at < text.length() && (digit = text.charAt(at) - '0') >= 0 && digit <= 9; at++) {
+            number = 10 * number + digit;
         }
+        position = at;
         return number;
+    }
+
+    /** Reads an integer that fits a long. Returns null if there is none. */
+    public @Nullable Long readSignedNumber() {
+        int start = position;
+        boolean negative = skip('-');
+        // The least long overflows to itself, both when it is read and when it is negated.
+        long number = readNumber();
+        return position == start ? null : (Long) (negative ? -number : number);
     }
 
     /**
