@@ -86,11 +86,12 @@ public final class RejectTypeTags {
                 list.accept(ANY);
             }
             Optional.ofNullable(tagFor(values[i])).ifPresent(list);
-            if (field.origin() == null) {
+            String origin = field.origin();
+            if (origin == null) {
                 continue;
             }
             BooleanSupplier hasDecimalCommas =
-                    () -> Boolean.TRUE.equals(inputValueFormat.places().expectsDecimalComma(row, field.origin()));
+                    () -> Boolean.TRUE.equals(inputValueFormat.places().expectsDecimalComma(row, origin));
             if (values[i] instanceof String text && Numbers.dependsOnDecimalMark(text)) {
                 list.accept(row == 0 || locale != null || hasDecimalCommas.getAsBoolean() ? AMBIGUOUS : DECIMAL_POINT);
                 Optional.ofNullable(locale).ifPresent(own -> list.accept("locale(" + own.toLanguageTag() + ")"));
