@@ -2,10 +2,9 @@ package io.github.callpipe.bench;
 
 import io.github.callpipe.testkit.Database;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
+import java.util.stream.IntStream;
 
 /** JDBC's own batches, with a commit for each thousand calls. It runs for a fixed time. */
 record AddBatch(Duration time) implements Contender {
@@ -16,31 +15,21 @@ record AddBatch(Duration time) implements Contender {
         return "addBatch";
     }
 
-    /** It gives no results, and cannot set a failing row aside. */
     @Override
     public boolean suits(Workload workload) {
-        return workload.form() == Workload.Form.WRITES || workload.form() == Workload.Form.SCRIPT;
+        return JdbcCalls.canBatch(workload);
     }
 
     @Override
     public Lap run(Workload workload, Database database) throws SQLException {
         try (Connection connection = database.connect();
-                Statement statement = workload.form() == Workload.Form.SCRIPT
-                        ? connection.createStatement()
-                        : connection.prepareStatement(JdbcLoop.sql(workload))) {
+                JdbcCalls calls = new JdbcCalls(workload, connection)) {
             connection.setAutoCommit(false);
             long start = System.nanoTime();
             int n = 0;
-            while (System.nanoTime() - start < time.toNanos()) {
-                for (int i = 0; i < CALLS; i++) {
-                    if (statement instanceof PreparedStatement call) {
-                        JdbcLoop.bind(call, workload, ++n);
-                        call.addBatch();
-                    } else {
-                        statement.addBatch((String) workload.arguments(++n).get(0));
-                    }
-                }
-                statement.executeBatch();
+            for (; System.nanoTime() - start < time.toNanos(); n += CALLS) {
+                calls.callInOneBatch(
+                        IntStream.rangeClosed(n + 1, n + CALLS).boxed().toList());
                 connection.commit();
             }
             return new Lap(n, System.nanoTime() - start, null);

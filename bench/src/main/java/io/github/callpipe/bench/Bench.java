@@ -53,7 +53,7 @@ public final class Bench {
             if (wants("http")) {
                 OverHttp.print(callpipe);
             }
-            new Race(callpipe).print(Path.of(arguments[1]));
+            RaceTables.print(Race.runAll(callpipe), Path.of(arguments[1]));
         } finally {
             try (Stream<Path> files = Files.walk(folder)) {
                 files.sorted(Comparator.reverseOrder())

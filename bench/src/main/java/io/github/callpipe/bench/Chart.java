@@ -1,59 +1,62 @@
 package io.github.callpipe.bench;
 
-import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 
-/** Bars for the workloads on loopback, as SVG. */
+/** Panels of grouped bars, one below the other, as SVG. Each panel has its own scale. */
 final class Chart {
-    private static final int LEFT = 290;
-    private static final int WIDTH = 440;
-    private static final int TOP = 56;
-    private static final int LINE = 44;
-    private static final List<String> NAMES = List.of("Callpipe", "with --commit 5000", "floor, inside the server");
+    private static final int LEFT = 200;
+    private static final int WIDTH = 530;
+    private static final int BAR = 12;
     private static final List<String> COLOURS = List.of("#1f6feb", "#d9822b", "#b8c0c8");
 
-    private final Map<String, double[]> rows = new LinkedHashMap<>();
+    /** @param values in the order of the panel's series */
+    record Group(String label, List<Double> values) {}
 
-    /** @param multiples in the order of {@link #NAMES} */
-    void add(String label, double... multiples) {
-        rows.put(label, multiples);
+    private final StringBuilder body = new StringBuilder();
+    private int top = 20;
+
+    Chart(String title) {
+        addHeading(title, 14);
     }
 
-    String svg() {
-        double most =
-                rows.values().stream().flatMapToDouble(Arrays::stream).max().orElse(1);
-        StringBuilder svg = new StringBuilder(String.format(
-                Locale.ROOT,
-                "<svg xmlns='http://www.w3.org/2000/svg' width='800' height='%d' font-family='sans-serif' font-size='12'>%n"
-                        + "<rect width='100%%' height='100%%' fill='white'/>%n"
-                        + "<text x='12' y='20' font-size='14' font-weight='bold'>Calls per second on loopback, as multiples of a JDBC loop with auto-commit</text>%n",
-                TOP + LINE * rows.size()));
-        for (int i = 0; i < NAMES.size(); i++) {
-            svg.append(bar(12 + 190 * i, 32, 11, COLOURS.get(i), NAMES.get(i)));
+    void addPanel(String title, List<String> series, List<Group> groups) {
+        top += 32;
+        addHeading(title, 12);
+        for (int i = 0; i < series.size(); i++) {
+            body.append(bar(LEFT + 120 * i, top - 10, 11, COLOURS.get(i), series.get(i)));
         }
-        int top = TOP;
-        for (Map.Entry<String, double[]> row : rows.entrySet()) {
-            svg.append(String.format(
+        top += BAR;
+        double most = groups.stream().flatMap(group -> group.values().stream()).reduce(1.0, Math::max);
+        for (Group group : groups) {
+            body.append(String.format(
                     Locale.ROOT,
                     "<text x='%d' y='%d' text-anchor='end'>%s</text>%n",
                     LEFT - 8,
                     top + 22,
-                    row.getKey()));
-            for (int i = 0; i < NAMES.size(); i++) {
-                double multiple = row.getValue()[i];
-                svg.append(bar(
-                        LEFT,
-                        top + 12 * i,
-                        WIDTH * multiple / most,
-                        COLOURS.get(i),
-                        String.format(Locale.ROOT, "%.1f", multiple)));
+                    group.label()));
+            for (int i = 0; i < series.size(); i++) {
+                double value = group.values().get(i);
+                body.append(bar(
+                        LEFT, top, WIDTH * value / most, COLOURS.get(i), String.format(Locale.ROOT, "%.1f", value)));
+                top += BAR;
             }
-            top += LINE;
+            top += 8;
         }
-        return svg.append("</svg>\n").toString();
+    }
+
+    String svg() {
+        return String.format(
+                Locale.ROOT,
+                "<svg xmlns='http://www.w3.org/2000/svg' width='800' height='%d' font-family='sans-serif' font-size='12'>%n"
+                        + "<rect width='100%%' height='100%%' fill='white'/>%n%s</svg>%n",
+                top,
+                body);
+    }
+
+    private void addHeading(String text, int size) {
+        body.append(String.format(
+                Locale.ROOT, "<text x='12' y='%d' font-size='%d' font-weight='bold'>%s</text>%n", top, size, text));
     }
 
     private static String bar(int x, int y, double width, String colour, String text) {

@@ -15,8 +15,8 @@ final class Comparison {
         WholeCommand other = new WholeCommand(otherLauncher, callpipe.folder(), callpipe.scale(), callpipe.always());
         Figures.printHead("server", "workload", "distance", "this build's rate, as a share of the other's");
         for (Engine engine : Engine.values()) {
-            for (Workload workload : Workload.all(engine)) {
-                String label = engine.pick("PostgreSQL", "MariaDB") + " | " + workload.name();
+            for (Workload workload : Workloads.all(engine)) {
+                String label = workload.server() + " | " + workload.name();
                 for (String distance : Race.DISTANCES) {
                     if (Bench.wants(label + " | " + distance)) {
                         Figures.printRow(List.of(
@@ -34,7 +34,7 @@ final class Comparison {
         Figures shares = new Figures();
         try (Network network = new Network(database.port())) {
             network.delay(Duration.ofMillis(1));
-            int port = distance.equals("loopback") ? database.port() : network.port();
+            int port = distance.equals(Race.LOOPBACK) ? database.port() : network.port();
             for (int round = 0; round < Bench.ROUNDS; round++) {
                 boolean ownFirst = round % 2 == 0;
                 double ratio = Race.rate(ownFirst ? own : other, workload, database, port)

@@ -44,7 +44,7 @@ final class ContendingRuns {
                                 engine.pick(
                                         "INSERT INTO t SELECT k, 0 FROM generate_series(0, " + KEYS + ") k",
                                         "INSERT INTO t SELECT seq, 0 FROM seq_0_to_" + KEYS),
-                                Workload.procedure(
+                                Workloads.procedure(
                                         engine,
                                         "hit(a int, b int)",
                                         keys == 1

@@ -1,5 +1,6 @@
 package io.github.callpipe.bench;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.testkit.Database;
@@ -15,6 +16,11 @@ record Floor(double scale) implements Contender {
     }
 
     @Override
+    public boolean suits(Workload workload) {
+        return workload.floor() != null;
+    }
+
+    @Override
     public Lap run(Workload workload, Database database) throws SQLException {
         int rows = (int) (workload.rows() * scale / 3);
         try (Connection connection = database.connect();
@@ -22,11 +28,12 @@ record Floor(double scale) implements Contender {
             connection.setAutoCommit(false);
             long start = System.nanoTime();
             Long total = null;
-            for (boolean set = statement.execute(workload.floor().replace("%d", Integer.toString(rows)));
+            for (boolean set =
+                            statement.execute(requireNonNull(workload.floor()).replace("%d", Integer.toString(rows)));
                     set || statement.getUpdateCount() >= 0;
                     set = statement.getMoreResults()) {
                 if (set) {
-                    total = requireNonNullElse(total, 0L) + JdbcLoop.sum(statement.getResultSet());
+                    total = requireNonNullElse(total, 0L) + JdbcCalls.sum(statement.getResultSet());
                 }
             }
             connection.commit();

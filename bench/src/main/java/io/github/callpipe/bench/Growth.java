@@ -17,7 +17,7 @@ final class Growth {
     private Growth() {}
 
     static void print(WholeCommand callpipe) throws Exception {
-        Workload workload = Workload.of(Engine.POSTGRESQL, Workload.Form.WRITES);
+        Workload workload = Workloads.of(Engine.POSTGRESQL, Workload.Form.WRITES);
         Database database = workload.database();
         Figures.printHead("rows", "peak resident memory, MiB", "most entries in the journal");
         for (int millions : List.of(1, 10)) {

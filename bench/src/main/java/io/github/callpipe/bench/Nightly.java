@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 /** Measures what a nightly load on PostgreSQL meets over time: many recorded keys, many files, and a rate limit. */
 final class Nightly {
     private static final int KEYS = (int) (10_000_000 * Bench.SCALE);
-    private static final Workload WRITES = Workload.of(Engine.POSTGRESQL, Workload.Form.WRITES);
+    private static final Workload WRITES = Workloads.of(Engine.POSTGRESQL, Workload.Form.WRITES);
 
     private Nightly() {}
 
@@ -114,7 +114,7 @@ final class Nightly {
         return Database.fresh(
                 Engine.POSTGRESQL,
                 "CREATE TABLE t (n int, at timestamptz)",
-                Workload.procedure(Engine.POSTGRESQL, "put(n int)", "INSERT INTO t VALUES (n, clock_timestamp());"));
+                Workloads.procedure(Engine.POSTGRESQL, "put(n int)", "INSERT INTO t VALUES (n, clock_timestamp());"));
     }
 
     private static void call(WholeCommand callpipe, Database database, int rows, String... flags) throws Exception {

@@ -36,7 +36,7 @@ final class OtherServers {
     }
 
     private static void compare(WholeCommand callpipe, String server, Sql near, String call) throws Exception {
-        Workload workload = Workload.of(Engine.MARIADB, Workload.Form.WRITES);
+        Workload workload = Workloads.of(Engine.MARIADB, Workload.Form.WRITES);
         Figures loop = new Figures();
         Figures own = new Figures();
         try (Network network = new Network(Integer.parseInt(

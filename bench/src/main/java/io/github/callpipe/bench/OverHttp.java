@@ -24,7 +24,7 @@ final class OverHttp {
         Figures.printHead("call", "pgbench, calls/s", "Callpipe's rate ÷ pgbench's rate");
         Duration time = Duration.ofSeconds(Math.max(2, Math.round(4 * Bench.SCALE)));
         for (Workload.Form form : List.of(Workload.Form.SCALAR, Workload.Form.WRITES)) {
-            Workload workload = Workload.of(Engine.POSTGRESQL, form);
+            Workload workload = Workloads.of(Engine.POSTGRESQL, form);
             Database database = workload.database();
             int port = Server.freePort();
             Process server = new ProcessBuilder(
@@ -46,7 +46,7 @@ final class OverHttp {
                         (n, answer) ->
                                 answer.contains(form.writes() ? "{\"n\":" + n + "}" : "\"result\":" + 2L * n + "}"));
                 // A server runs for long, so its code is compiled before it is timed.
-                load.run(CLIENTS, time.multipliedBy(8));
+                load.run(CLIENTS, time.multipliedBy(13));
                 Figures own = new Figures();
                 Figures peer = new Figures();
                 for (int round = 0; round < Bench.ROUNDS; round++) {

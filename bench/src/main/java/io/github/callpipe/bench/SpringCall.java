@@ -16,7 +16,7 @@ import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 record SpringCall(Duration time) implements Contender {
     @Override
     public String name() {
-        return "Spring";
+        return "Spring JDBC";
     }
 
     /** It makes one call for a row, runs no scripts, and takes no rows from a function. */
@@ -36,7 +36,7 @@ record SpringCall(Duration time) implements Contender {
             if (workload.engine() == Engine.MARIADB) {
                 call.setCatalogName(database.name());
             }
-            (workload.form() == Workload.Form.SCALAR
+            (workload.form() == Workload.Form.SCALAR || workload.form() == Workload.Form.DECLARED_SCALAR
                             ? call.withFunctionName(workload.routine())
                             : call.withProcedureName(workload.routine()))
                     .compile();
@@ -48,7 +48,7 @@ record SpringCall(Duration time) implements Contender {
             int n = 0;
             while (System.nanoTime() - start < time.toNanos()) {
                 try {
-                    total += sum(call.execute(workload.arguments(++n).toArray()));
+                    total += sum(call.execute(workload.input().row(++n).toArray()));
                     if (commits) {
                         connection.commit();
                     }

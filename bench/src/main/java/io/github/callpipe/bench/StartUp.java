@@ -15,7 +15,8 @@ final class StartUp {
     private StartUp() {}
 
     static void print(Path launcher) throws Exception {
-        Database database = Workload.of(Engine.POSTGRESQL, Workload.Form.SCALAR).database();
+        Database database =
+                Workloads.of(Engine.POSTGRESQL, Workload.Form.SCALAR).database();
         String classes = jar(BareCall.class)
                 + File.pathSeparator
                 + jar(DriverManager.getDriver(database.jdbcUrl()).getClass());

@@ -27,6 +27,10 @@ record WholeCommand(Path launcher, Path folder, double scale, List<String> alway
                 Stream.concat(always.stream(), flags.stream()).toList());
     }
 
+    WholeCommand withInputTimes(double factor) {
+        return new WholeCommand(launcher, folder, scale * factor, always);
+    }
+
     /** Is told of the process while it runs. */
     interface Onlooker {
         void watch(Process process) throws Exception;
@@ -95,15 +99,15 @@ record WholeCommand(Path launcher, Path folder, double scale, List<String> alway
     }
 
     Path input(Workload workload, int rows) throws IOException {
-        Path in = folder.resolve(String.join("-", workload.fields()) + rows + ".csv");
+        Path in = folder.resolve(workload.input() + "-" + rows + ".csv");
         if (!Files.exists(in)) {
-            String quote = workload.form() == Workload.Form.SCRIPT ? "\"" : "";
             try (BufferedWriter writer = Files.newBufferedWriter(in)) {
-                writer.append(String.join(",", workload.fields())).append('\n');
+                writer.append(String.join(",", workload.input().fields())).append('\n');
                 for (int n = 1; n <= rows; n++) {
-                    writer.append(workload.arguments(n).stream()
+                    writer.append(workload.input().row(n).stream()
                                     .map(Object::toString)
-                                    .collect(joining(",", quote, quote)))
+                                    .map(cell -> cell.contains(",") ? '"' + cell.replace("\"", "\"\"") + '"' : cell)
+                                    .collect(joining(",")))
                             .append('\n');
                 }
             }

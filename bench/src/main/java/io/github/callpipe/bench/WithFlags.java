@@ -14,12 +14,12 @@ final class WithFlags {
         for (Engine engine : Engine.values()) {
             compare(
                     callpipe,
-                    Workload.of(engine, Workload.Form.WRITES),
+                    Workloads.of(engine, Workload.Form.WRITES),
                     "`--no-checkpoint`",
                     List.of("--no-checkpoint"));
             compare(
                     callpipe,
-                    Workload.of(engine, Workload.Form.WRITES),
+                    Workloads.of(engine, Workload.Form.WRITES),
                     "`--checkpoint --once-per`",
                     List.of("--checkpoint", "keys", "--once-per", "n"));
         }
@@ -29,14 +29,14 @@ final class WithFlags {
                 Engine.POSTGRESQL,
                 Workload.Form.WRITES,
                 "put",
-                List.of("n"),
+                InputRows.NUMBER,
                 List.of(
                         "CREATE TABLE t (n int PRIMARY KEY, v bigint)",
-                        Workload.procedure(
+                        Workloads.procedure(
                                 Engine.POSTGRESQL,
                                 "put(n int)",
                                 "PERFORM pg_sleep(0.005); INSERT INTO t VALUES (n, 2 * n);")),
-                "",
+                null,
                 6000);
         compare(callpipe, waiting, "`--parallel 8`", List.of("--parallel", "8"));
     }
@@ -64,9 +64,6 @@ final class WithFlags {
                             .rate());
         }
         Figures.printRow(List.of(
-                workload.engine().pick("PostgreSQL", "MariaDB"),
-                workload.name(),
-                label,
-                with.over(without).spread()));
+                workload.server(), workload.name(), label, with.over(without).spread()));
     }
 }
