@@ -61,7 +61,7 @@ class WorkbenchServerTest {
             PageClient page = new PageClient(served);
             Paused asked = page.run(PUT + page.upload(Shell.numbers(150)));
             assertThat(asked.message()).contains("An earlier run has made 99 of these 150 calls.");
-            assertThat(asked.offers()).containsExactly("resume-other", "again");
+            assertThat(asked.offers()).containsExactly("resume-other", "rest", "again");
             Paused done = asked.other().choose("reject");
             assertThat(done.message()).contains("150 rows done, of which 1 failed");
             assertThat(done.results()).startsWith("n,twice\n1,2\n").hasLineCount(150);
