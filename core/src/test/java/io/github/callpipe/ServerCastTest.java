@@ -136,7 +136,8 @@ class ServerCastTest {
                         "seen",
                         Job.of(select, Step.select("SELECT :v AS again")));
                 for (int to = 0; to < types.size(); to++) {
-                    if (from == to || random.nextInt(oneIn) == 0) {
+                    boolean overflows = name.equals("bigint") && types.get(to).equals("smallint");
+                    if (from == to || random.nextInt(oneIn) == 0 || overflows) {
                         String pair = name + " to " + types.get(to);
                         compare(
                                 session,

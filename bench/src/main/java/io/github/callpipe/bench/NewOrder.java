@@ -70,7 +70,7 @@ final class NewOrder {
                 InputRows.ORDER,
                 setup,
                 null,
-                4000,
+                8000,
                 reset,
                 FAILS_EVERY);
     }

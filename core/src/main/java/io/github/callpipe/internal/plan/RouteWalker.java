@@ -189,7 +189,10 @@ final class RouteWalker {
         OutputTable table = rowRoute.table();
         if (table != null && outputTableRows != null) {
             if (rowTrace != null) {
-                rowTrace.verifyServerValues(table.writer(), output);
+                runPart("", () -> {
+                    rowTrace.verifyServerValues(table.writer(), output);
+                    return true;
+                });
             }
             outputTableRows.add(output.values());
         }
