@@ -46,7 +46,7 @@ class DifferentialTest {
     private static final boolean AGAINST_ITSELF = Boolean.getBoolean("callpipe.againstItself");
     private static final Pattern ROUND_TRIPS = Pattern.compile("([\\d,]+) round trip");
 
-    private static final List<Integer> TELLING_POSTGRESQL_CALLS = List.of(6, 7, 12, 16, 86);
+    private static final List<Integer> TELLING_POSTGRESQL_CALLS = List.of(6, 7, 12, 16, 86, 1976);
     private static final List<Integer> TELLING_POSTGRESQL_JOBS = List.of(12, 18, 39, 711, 829, 1530, 1794, 2490);
     private static final List<Integer> TELLING_MYSQL_CALLS = List.of(207);
     private static final List<Integer> TELLING_FIREBIRD_CALLS = List.of(27, 33);
@@ -184,8 +184,8 @@ class DifferentialTest {
     }
 
     /**
-     * @param tellingSeeds join the ordinary sample, since their jobs differ if a batch shares a transaction or repeats
-     *     calls. A change to what is drawn calls for new ones.
+     * @param tellingSeeds join the ordinary sample, since their jobs differ if a batch shares a transaction, repeats
+     *     calls or drops results. A change to what is drawn calls for new ones.
      */
     private void compare(
             String server,

@@ -161,6 +161,12 @@ public record RecoveryPolicy(TransactionRules rules) {
                     : AfterBatch.UNDO_AND_SEND_ROW_ALONE;
         } else if (mayReplay(failure, facts)) {
             return AfterBatch.REPLAY;
+        } else if (rules.policy().dryRun()
+                && rules.keepsEarlierRows()
+                && transactionOutcome == TransactionOutcome.INTACT
+                && facts.contains(RecoveryFact.EARLIER_ROWS)) {
+            // A dry run ends at a conflict, but first shows the earlier rows, which a real run would have committed.
+            return AfterBatch.SEND_ROW_ALONE;
         }
         // The server may have rolled back the earlier rows too, so they can be kept only by running them again.
         boolean sparesEarlierRows = !rules.isNested()
