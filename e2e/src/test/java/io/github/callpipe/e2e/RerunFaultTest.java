@@ -149,9 +149,15 @@ class RerunFaultTest {
                         "call put --in in.csv --out out.csv --resume" + (job % 2 == 0 ? " --batch 40" : " --commit 70");
                 Set<Long> named = new HashSet<>();
                 String from = "";
+                int firstRow = 1;
+                boolean startsOver = false;
                 for (Shell.Result result = null; result == null || result.exit() != 0; ) {
-                    result =
-                            runOrKill(shell, network, line + from, result != null && result.exit() == 137 ? 0 : wanted);
+                    result = runOrKill(
+                            shell,
+                            network,
+                            (startsOver ? line.replace("--resume", "--start-over") : line) + from,
+                            result != null && result.exit() == 137 ? 0 : wanted);
+                    startsOver = false;
                     assertThat(result.exit()).as(result.err()).isIn(0, 2, 137);
                     Shell.await(
                             "the run's connection is gone",
@@ -164,7 +170,12 @@ class RerunFaultTest {
                         break;
                     } else if (result.exit() == 2) {
                         named.addAll(rowsInDoubt(result.err()));
-                        from = " --from-row " + (booked.size() + 1);
+                        startsOver = booked.size() + 1 == firstRow;
+                        if (startsOver) {
+                            assertThat(result.err()).contains("if none of that work is there, pass --start-over");
+                        }
+                        firstRow = booked.size() + 1;
+                        from = " --from-row " + firstRow;
                         refusals++;
                     }
                 }

@@ -306,6 +306,18 @@ class RerunTest {
         assertThat(shell.read("out.csv")).isEqualTo(output(1, 2, 3));
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void startingOverFromALaterRowKeepsTheResultsBeforeThatRow(Place place) {
+        begin(place, 1, 100, 3, 100);
+        shell.run(LOAD).exits(1);
+        shell.run(LOAD + " --from-row 3").exits(1);
+        input(1, 100, 3, 4);
+        shell.run(LOAD + " --from-row 3 --start-over").exits(0);
+        assertBooked(1, 3, 3, 4);
+        assertThat(shell.read("out.csv")).isEqualTo(output(1, 3, 3, 4));
+    }
+
     @Test
     void goingOnByHandRepeatsNoRowThatAnotherConnectionCommitted() {
         begin(Place.POSTGRESQL, 100, 2, 3, 4);

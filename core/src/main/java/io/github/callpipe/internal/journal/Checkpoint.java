@@ -123,6 +123,9 @@ final class Checkpoint implements ProgressRecorder {
     public boolean read(RunTotals totals) throws SQLException {
         store.takeOver();
         if (job.policy().rerun() == RerunMode.START_OVER) {
+            if (name.mayBeContinuation()) {
+                continued.findAlreadyContinued(store);
+            }
             return true;
         }
         earlier = store.read(progressMarks.order());
@@ -372,7 +375,11 @@ final class Checkpoint implements ProgressRecorder {
                                         "resume",
                                         later.isEmpty() ? new String[0] : new String[] {later.toString()})
                                 : Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "resume"),
-                Setting.START_OVER.set("run every row again instead"));
+                // The same first row again cannot be told from a plain rerun, so it would be refused like this one.
+                Setting.START_OVER.set(
+                        rows.first() == job.range().from() && known.isEmpty()
+                                ? "run every row again, if none of that work is there"
+                                : "run every row again instead"));
     }
 
     @Override

@@ -36,15 +36,34 @@ final class ContinuedRuns {
         store.readContinuedRuns().forEach((name, run) -> {
             try (run) {
                 CheckpointEntry entry = requireNonNull(run.entry());
-                Object continued = entry.detail(CheckpointEntry.CONTINUED_FROM_ROW);
-                if (!entry.finished() && continued == null) {
+                if (!entry.finished() && entry.detail(CheckpointEntry.CONTINUED_FROM_ROW) == null) {
                     refuseIfResumeIsNeeded(entry, run, canResume);
                     entries.put(name, entry);
-                } else if (firstRow().equals(continued) && entry.detail(CheckpointEntry.CONTINUED_TO_END) == null) {
+                } else if (isAlreadyContinued(entry)) {
                     entries.put(name, entry);
                 }
             }
         });
+    }
+
+    /**
+     * Finds the runs that an unfinished run from the same first row has continued. Starting that run over must keep
+     * their results, since their rows do not run again.
+     */
+    void findAlreadyContinued(CheckpointStore store) throws SQLException {
+        store.readContinuedRuns().forEach((name, run) -> {
+            try (run) {
+                CheckpointEntry entry = requireNonNull(run.entry());
+                if (isAlreadyContinued(entry)) {
+                    entries.put(name, entry);
+                }
+            }
+        });
+    }
+
+    private boolean isAlreadyContinued(CheckpointEntry entry) {
+        return firstRow().equals(entry.detail(CheckpointEntry.CONTINUED_FROM_ROW))
+                && entry.detail(CheckpointEntry.CONTINUED_TO_END) == null;
     }
 
     /**
