@@ -375,7 +375,7 @@ final class Checkpoint implements ProgressRecorder {
                                         "resume",
                                         later.isEmpty() ? new String[0] : new String[] {later.toString()})
                                 : Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "resume"),
-                // The same first row again cannot be told from a plain rerun, so it would be refused like this one.
+                // Resuming from the run's own first row would be the same command, which is refused again.
                 Setting.START_OVER.set(
                         rows.first() == job.range().from() && known.isEmpty()
                                 ? "run every row again, if none of that work is there"

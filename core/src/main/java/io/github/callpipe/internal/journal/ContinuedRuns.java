@@ -13,6 +13,7 @@ import io.github.callpipe.internal.message.Setting;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
 import java.util.function.UnaryOperator;
 
 /**
@@ -33,16 +34,12 @@ final class ContinuedRuns {
      * @param canResume false if the outputs would prevent resuming a run after a crash
      */
     void find(CheckpointStore store, boolean canResume) throws SQLException {
-        store.readContinuedRuns().forEach((name, run) -> {
-            try (run) {
-                CheckpointEntry entry = requireNonNull(run.entry());
-                if (!entry.finished() && entry.detail(CheckpointEntry.CONTINUED_FROM_ROW) == null) {
-                    refuseIfResumeIsNeeded(entry, run, canResume);
-                    entries.put(name, entry);
-                } else if (isAlreadyContinued(entry)) {
-                    entries.put(name, entry);
-                }
+        collect(store, (entry, run) -> {
+            if (entry.finished() || entry.detail(CheckpointEntry.CONTINUED_FROM_ROW) != null) {
+                return isAlreadyContinued(entry);
             }
+            refuseIfResumeIsNeeded(entry, run, canResume);
+            return true;
         });
     }
 
@@ -51,10 +48,15 @@ final class ContinuedRuns {
      * their results, since their rows do not run again.
      */
     void findAlreadyContinued(CheckpointStore store) throws SQLException {
+        collect(store, (entry, run) -> isAlreadyContinued(entry));
+    }
+
+    private void collect(CheckpointStore store, BiPredicate<CheckpointEntry, EarlierRun> isContinued)
+            throws SQLException {
         store.readContinuedRuns().forEach((name, run) -> {
             try (run) {
                 CheckpointEntry entry = requireNonNull(run.entry());
-                if (isAlreadyContinued(entry)) {
+                if (isContinued.test(entry, run)) {
                     entries.put(name, entry);
                 }
             }
