@@ -2,9 +2,13 @@ package io.github.callpipe.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.callpipe.testkit.Network;
 import io.github.callpipe.testkit.OutsideServer;
 import io.github.callpipe.testkit.Sql;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +38,50 @@ class TransactSqlTest {
         shell.run(CALL + flags).exits(3).prints("n\n1\n2\n4\n5\n").says("row 3: no stock");
         assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("-3", "1", "2", "4", "5");
         assertThat(shell.read("bad.csv")).contains("no stock; logged", ",false,");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", " --once-per n", " --batch 1 --once-per n"})
+    void aLogEntryIsNotRepeatedWhereverTheConnectionIsLost(String flags) throws IOException {
+        shellWith("BEGIN TRY BEGIN TRAN; INSERT t VALUES (@n); IF @n = 3 THROW 50001, 'no stock', 1; COMMIT; END TRY"
+                + " BEGIN CATCH ROLLBACK; INSERT t SELECT MIN(n) - 100 FROM t; THROW; END CATCH");
+        try (Network network = OutsideServer.proxyFor(database)) {
+            Shell shell = Shell.on(folder, OutsideServer.urlThrough(network, database));
+            String call = CALL + " --out ~/out.csv --checkpoint c" + flags;
+            boolean wasCut = true;
+            for (int last = 0; wasCut; last++) {
+                database.run("DELETE FROM t");
+                // The messages are counted from the first one that calls the procedure.
+                AtomicInteger left = new AtomicInteger(last);
+                AtomicBoolean hasCalled = new AtomicBoolean();
+                network.decide(message -> {
+                    hasCalled.compareAndSet(false, message.replace("\0", "").contains("@callpipe_result"));
+                    return hasCalled.get() && left.getAndDecrement() == 0 ? Network.Fate.CUT_BEFORE : Network.Fate.PASS;
+                });
+                Shell.Result result = shell.run(call + " --start-over");
+                wasCut = left.get() < 0;
+                network.decide(message -> Network.Fate.PASS);
+                if (wasCut) {
+                    shell.run(call);
+                } else {
+                    result.exits(3);
+                    assertThat(last).as("cuts").isPositive();
+                }
+                assertThat(database.rows("SELECT n FROM t ORDER BY n"))
+                        .as("cut before message " + last)
+                        .containsExactly("-99", "1", "2", "4", "5");
+            }
+        }
+    }
+
+    @Test
+    void aDeclaredOutputDecimalNeedsItsScale() {
+        database = OutsideServer.SQLSERVER.fresh(
+                "CREATE PROCEDURE work @n INT, @d DECIMAL(20, 12) OUTPUT AS SET @d = 0.123456789012");
+        Shell shell = Shell.on(folder, database.url()).write("in.csv", Shell.numbers(1));
+        String call = "call work --in ~/in.csv --result '' --param n:in:int --param ";
+        shell.run(call + "d:out:decimal").exits(2).says("without a scale");
+        shell.run(call + "d:out:decimal(20,12)").exits(0).prints("n,d\n1,0.123456789012\n");
     }
 
     @Test

@@ -88,6 +88,7 @@ public final class RowCommits implements RowBoundary {
     private boolean leftOpen;
     private boolean failedOutsideCall;
     private boolean settled;
+    private boolean recordedFailedCall;
 
     /** @param checksResultSets whether Callpipe must see a call's result sets before that call may be committed */
     public RowCommits(RowCommitMode rowCommitMode, boolean checksResultSets) {
@@ -163,5 +164,15 @@ public final class RowCommits implements RowBoundary {
 
     public boolean hasFailedOutsideCall() {
         return failedOutsideCall;
+    }
+
+    /** Records that the failed call's start and key were committed together with work that the call kept. */
+    public void markFailedCallRecorded() {
+        recordedFailedCall = true;
+    }
+
+    /** Returns whether a failed call that kept work is known to have its start and its key on record. */
+    public boolean hasRecordedFailedCall() {
+        return recordedFailedCall || rowCommitMode == RowCommitMode.BY_ROUTINE;
     }
 }

@@ -72,8 +72,12 @@ public interface TransactionGuard {
     /** @param savepoint whether {@link #rollBackCalls} must preserve earlier work; otherwise a full rollback follows it */
     void beforeCalls(boolean savepoint) throws SQLException;
 
-    /** Says, after {@link #beforeCalls}, that the run does not rely on rolling back work that a call means to keep. */
-    default void allowLastingWork() {}
+    /**
+     * Says, after {@link #beforeCalls}, that the run does not rely on rolling back work that a failed call means to keep.
+     *
+     * @param recordCall must run in the transaction that commits such work, so that no later run repeats the call
+     */
+    default void allowLastingWork(TrackedConnection.SqlRunnable recordCall) {}
 
     /** @param last the failure that the calls ended with, if any */
     TransactionOutcome afterCalls(@Nullable Failure last) throws SQLException;

@@ -57,6 +57,13 @@ final class BatchBuilder {
                         first.number(),
                         unit.rowsRunInTransaction(),
                         runWorker.clock().nanoTime()));
+        long mayAwaitColumns =
+                SinkWriter.MAX_ROWS_AWAITING_COLUMNS - runWorker.totals().rowsWritten - unit.output.size();
+        if (mayAwaitColumns > 0
+                && plan.rules().keepsEarlierRows()
+                && !plan.program().outputFields().isSettled()) {
+            size = (int) Math.min(size, mayAwaitColumns);
+        }
         // Deferred rejects must be recorded before any later row is committed.
         if (!mode.isBatched()
                 || (mode.hasTransactionPerRow() && size > 1 && (unit.hasDeferredRejects() || !canServerLoopCommit()))) {

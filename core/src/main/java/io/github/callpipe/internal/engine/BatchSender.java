@@ -103,7 +103,9 @@ final class BatchSender {
         committer.beforeSend(
                 unit.firstRowOr(batch.first()),
                 batch.range().last(),
-                batch.mode().commitsInServer() || batch.mayKeepWork());
+                batch.mode().commitsInServer()
+                        || batch.mayKeepWork()
+                        || batch.hints().has(RoutineHint.WRITES_AFTER_ROLLBACK));
         runWorker.transaction().setCurrentHints(batch.hints());
         try {
             return batch.mode().commitsInServer()
@@ -173,6 +175,9 @@ final class BatchSender {
         }
         unit.markCommittedByServer(commits.isLeftOpen() ? outcomes.lastSucceededRow() - 1 : Long.MAX_VALUE);
         Failure last = explainCancel(outcomes.pendingCallFailure(), roundTripResult);
+        if (last != null && !last.rolledBack() && commits.hasRecordedFailedCall()) {
+            committer.markStartRecorded(batch.rows().get(outcomes.handledCount()));
+        }
         TransactionSupport.FailureCause failureCause = last == null ? null : transactionRules.classify(last);
         boolean cancelled = failureCause == TransactionSupport.FailureCause.CANCELLED;
         // A cancel from the watchdog that arrives between two calls was meant for the earlier call.
@@ -223,7 +228,7 @@ final class BatchSender {
         }
         around.beforeCalls(savepoint);
         if (!run.needsRollback()) {
-            around.allowLastingWork();
+            around.allowLastingWork(() -> committer.recordCallStartWithItsWork(batch.first()));
         }
         RoundTripResult roundTripResult = runProgram(batch, limits, outcomes, checkDeferred);
 

@@ -34,7 +34,7 @@ public interface CommitParticipant {
      * Is called just before the unit commits, and an exception prevents the commit. If {@link UnitOfWork#isCommitted}
      * is true, the server has already committed the rows.
      */
-    default void prepare(UnitOfWork unit) throws IOException, SQLException {}
+    default void prepare(UnitOfWork unit) throws IOException, SQLException, RunAbortedException {}
 
     /**
      * Is called after the commit.

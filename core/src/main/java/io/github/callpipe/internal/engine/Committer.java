@@ -36,6 +36,9 @@ public final class Committer {
     private @Nullable String receipt;
     private boolean isReceiptPending;
 
+    /** Holds the number of the row whose start is recorded because its call may commit work by itself. */
+    private long startRecordedRow;
+
     Committer(RunWorker runWorker, List<? extends CommitParticipant> participants, boolean mayReconnect) {
         this.usesReceipts = mayReconnect && participants.stream().noneMatch(CommitParticipant::hasCommitRecord);
         this.runWorker = runWorker;
@@ -212,11 +215,32 @@ public final class Committer {
      * commit by itself.
      */
     void recordCallStart(WorkRow row) throws RunAbortedException {
-        recordInOwnTransaction(row, () -> {
-            for (CommitParticipant commitParticipant : participants) {
-                commitParticipant.recordCallStart(row);
+        if (startRecordedRow != row.number()) {
+            recordInOwnTransaction(row, () -> writeCallStart(row));
+            markStartRecorded(row);
+        }
+    }
+
+    /** Writes that record in the open transaction, which holds work that the row's failed call means to keep. */
+    void recordCallStartWithItsWork(WorkRow row) throws SQLException {
+        try {
+            if (hasCommitRecord() && startRecordedRow != row.number()) {
+                writeCallStart(row);
+                markStartRecorded(row);
             }
-        });
+        } catch (IOException e) {
+            throw new SQLException(Words.messageOf(e), Failure.GENERAL_ERROR_STATE, e);
+        }
+    }
+
+    private void writeCallStart(WorkRow row) throws IOException, SQLException {
+        for (CommitParticipant commitParticipant : participants) {
+            commitParticipant.recordCallStart(row);
+        }
+    }
+
+    void markStartRecorded(WorkRow row) {
+        startRecordedRow = row.number();
     }
 
     void retractCallStart(WorkRow row) throws RunAbortedException {
@@ -225,6 +249,7 @@ public final class Committer {
                 commitParticipant.retractCallStart(row);
             }
         });
+        startRecordedRow = 0;
     }
 
     private void recordInOwnTransaction(
@@ -284,6 +309,8 @@ public final class Committer {
     /** Tells the participants whether {@link #recoverAfterReconnect} found the interrupted commit to have taken effect. */
     void resolveInterruptedCommit(UnitOfWork unit, boolean committed) throws RunAbortedException {
         isCommitInFlight = false;
+        // A row whose start was committed has a known outcome by now, so it is not sent again.
+        startRecordedRow = 0;
         if (committed) {
             completeCommit(unit);
             return;

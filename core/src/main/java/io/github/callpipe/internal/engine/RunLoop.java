@@ -57,9 +57,6 @@ final class RunLoop {
 
     private boolean hasCommitted;
 
-    /** Holds the number of the row whose start is recorded because its call may commit work by itself. */
-    private long startRecordedRow;
-
     private long lastCommitNanos;
 
     /** Is true if the last batch ran outside a transaction. */
@@ -234,7 +231,7 @@ final class RunLoop {
         if (!batch.mode().hasTransactionPerRow() || outcome.rowsWithOutcome() == 0) {
             handleBatchOutcome(outcome, sent, alone, nanos);
         } else if (outcome.hasFailedRow()) {
-            handleAsSingleRow(batch, outcome, sent.get(sent.size() - 1));
+            handleAsSingleRow(outcome, sent.get(sent.size() - 1));
         }
         unit.irrevocable |= recordsStart && outcome.failure() == null;
     }
@@ -247,17 +244,14 @@ final class RunLoop {
     private boolean recordCallStart(WorkRow row) throws RunAbortedException {
         if (!committer.hasCommitRecord() || !rules.choosesTransactionBoundaries()) {
             return false;
-        } else if (startRecordedRow != row.number()) {
-            committer.recordCallStart(row);
-            startRecordedRow = row.number();
         }
+        committer.recordCallStart(row);
         return true;
     }
 
     private void resolveRecordedStart(WorkRow row, BatchOutcome outcome) throws RunAbortedException {
         if (outcome.failure() != null && !outcome.ending().maySurviveRollback()) {
             committer.retractCallStart(row);
-            startRecordedRow = 0;
         } else {
             unit.markStartRecorded();
         }
@@ -267,8 +261,7 @@ final class RunLoop {
      * The row had its own transaction, so once the earlier rows are delivered, its failure is handled as if the row had
      * been sent alone.
      */
-    private void handleAsSingleRow(Batch batch, BatchOutcome outcome, WorkRow row)
-            throws RunAbortedException, SQLException {
+    private void handleAsSingleRow(BatchOutcome outcome, WorkRow row) throws RunAbortedException, SQLException {
         Failure failure = requireNonNull(outcome.failure());
         if (!unit.isEmpty() && !commitBefore(List.of(row))) {
             return;
@@ -279,7 +272,6 @@ final class RunLoop {
                     true,
                     0);
         } else {
-            startRecordedRow = batch.mode() == RunMode.ROUTINE_COMMITS ? row.number() : startRecordedRow;
             handleRowFailure(row, failure);
             unit.irrevocable = true;
         }

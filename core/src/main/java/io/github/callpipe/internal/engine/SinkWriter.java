@@ -31,6 +31,9 @@ public final class SinkWriter implements CommitParticipant {
     /** Rows up to this total size are encoded without a temporary file, whose use might fail. */
     private static final long ASYNC_MAX_BYTES = 2 << 20;
 
+    /** At most this many output rows wait for a result that tells the output's columns. */
+    static final int MAX_ROWS_AWAITING_COLUMNS = 1000;
+
     private final boolean isOutput;
     private final Sink sink;
     private final Function<UnitOfWork, Spool> spoolSelector;
@@ -49,6 +52,15 @@ public final class SinkWriter implements CommitParticipant {
     private @Nullable Spool deferredRows;
 
     private @Nullable CompletableFuture<?> pendingWrite;
+
+    private boolean mayAwaitColumns;
+    private long firstAwaitingRow;
+
+    /** Holds committed rows whose calls returned no result set, while no call has told the columns yet. */
+    private final Spool rowsAwaitingColumns = new Spool();
+
+    /** Holds the prepared rows if they are to join those rows after their commit. */
+    private @Nullable Spool rowsToHold;
 
     private SinkWriter(
             boolean isOutput, Sink sink, Function<UnitOfWork, Spool> spoolSelector, OutputFields outputFields) {
@@ -109,6 +121,34 @@ public final class SinkWriter implements CommitParticipant {
         }
     }
 
+    /**
+     * Lets the first rows wait for a result that tells the columns, so that the columns do not depend on where a batch
+     * ends. A sink that must see its rows before their commit cannot wait.
+     */
+    public void allowAwaitingColumns() {
+        mayAwaitColumns = isOutput && !mayRefuseOutput() && !sink.wantsGroups();
+    }
+
+    public boolean hasRowsAwaitingColumns() {
+        return rowsAwaitingColumns.size() > 0;
+    }
+
+    /** Writes the rows that are waiting, with the columns that are known by now. */
+    public void writeRowsAwaitingColumns() throws RunAbortedException {
+        try (rowsAwaitingColumns) {
+            if (hasRowsAwaitingColumns()) {
+                outputFields.settle();
+                fields = outputFields.fields();
+                encode(rowsAwaitingColumns);
+                sink.committed();
+                written += rowsAwaitingColumns.size();
+            }
+        } catch (IOException | RuntimeException | VirtualMachineError e) {
+            range = MessageText.rows(firstAwaitingRow, range.last());
+            throw reportMissingRows(e);
+        }
+    }
+
     public void open() throws IOException {
         existingColumns = sink.open();
         opened = true;
@@ -139,8 +179,18 @@ public final class SinkWriter implements CommitParticipant {
     }
 
     @Override
-    public void prepare(UnitOfWork unit) throws IOException {
+    public void prepare(UnitOfWork unit) throws IOException, RunAbortedException {
         Spool spool = spoolSelector.apply(unit);
+        if (mayAwaitColumns
+                && !outputFields.isSettled()
+                && !unit.isFinal
+                && rowsAwaitingColumns.size() + spool.size() < MAX_ROWS_AWAITING_COLUMNS) {
+            firstAwaitingRow = hasRowsAwaitingColumns() ? firstAwaitingRow : unit.firstRow();
+            range = unit.range();
+            rowsToHold = spool;
+            return;
+        }
+        writeRowsAwaitingColumns();
         range = unit.range();
         count = spool.size();
         prepared = count > 0;
@@ -183,7 +233,10 @@ public final class SinkWriter implements CommitParticipant {
 
     @Override
     public void afterCommit() throws RunAbortedException {
-        if (deferredRows != null) {
+        if (rowsToHold != null) {
+            rowsToHold.forEach(rowsAwaitingColumns::add);
+            rowsToHold = null;
+        } else if (deferredRows != null) {
             Spool own = deferredRows.moveToNewSpool();
             pendingWrite = BackgroundThreads.supplyAsync(() -> {
                 encode(own);
@@ -257,6 +310,7 @@ public final class SinkWriter implements CommitParticipant {
     @Override
     public void afterRollback() throws IOException {
         boolean encoded = prepared && deferredRows == null;
+        rowsToHold = null;
         deferredRows = null;
         prepared = false;
         if (encoded) {

@@ -462,6 +462,9 @@ public final class RunLifecycle {
             progressRecorder =
                     checkpointOpener().openUnnamed(program.variesByRow() || source.isBlank() ? null : program.hints());
         }
+        if (rules.keepsEarlierRows() && !source.isPipe() && !runWorker.hooks().has(Hook.AFTER_COMMIT)) {
+            writers.forEach(SinkWriter::allowAwaitingColumns);
+        }
         boolean checksColumns = program.hints().has(RoutineHint.HAS_DYNAMIC_COLUMNS)
                 && writers.stream().noneMatch(SinkWriter::takesLateColumns);
         TransactionRules checked = rules.withChecks(clientCommitReason(writers), checksColumns);
@@ -518,6 +521,7 @@ public final class RunLifecycle {
                     : null;
             end = end != null ? end : runWorker.runRows(plan, queue, new UnitOfWork(form), participants);
             if (end != null) {
+                runOutputs.writeRowsAwaitingColumns(end);
                 progressRecorder.afterEarlyEnd(end);
             }
             return end;

@@ -97,6 +97,17 @@ final class RunOutputs {
         }
     }
 
+    /** Call this when the run has ended early. A failure to write is added to the reason for that end. */
+    void writeRowsAwaitingColumns(RunAbortedException end) {
+        for (SinkWriter writer : writers) {
+            try {
+                writer.writeRowsAwaitingColumns();
+            } catch (RunAbortedException e) {
+                end.merge(e);
+            }
+        }
+    }
+
     /**
      * Closes the sinks.
      *

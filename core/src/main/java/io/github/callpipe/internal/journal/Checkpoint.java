@@ -204,7 +204,13 @@ final class Checkpoint implements ProgressRecorder {
                         .settle(fields.stream().map(String::valueOf).toList());
             }
         }
-        RecoveredRows recoveredRows = new RecoveredRows(form, known, program, names, runWorker);
+        RecoveredRows recoveredRows = new RecoveredRows(
+                form,
+                known,
+                program,
+                names,
+                files.hasOutput() && files.appendOnlyOutput().isEmpty(),
+                runWorker);
         ProgressMarks.WrittenProgress writtenProgress =
                 progressMarks.skipCompletedRows(queue, input, earlier, recoveredRows);
         resumeState = new ResumeState(

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.BackgroundThreads;
 import io.github.callpipe.internal.engine.CommitParticipant;
@@ -56,6 +58,7 @@ final class OutputTracker implements CommitParticipant {
     private ProgressMarks.WrittenProgress writtenProgress;
 
     private ProgressMarks.WrittenProgress prepared;
+    private @Nullable OutputPosition lastPosition;
     private CompletableFuture<ProgressMarks.ProgressTally> pendingTally;
     private Map<CheckpointRowLists.RowListKind, Spool> toKeep = Map.of();
 
@@ -82,6 +85,9 @@ final class OutputTracker implements CommitParticipant {
         Committer.forEachParticipant(sinks, sink -> Committer.prepareCommitted(sink, rows));
         Committer.forEachParticipant(sinks, CommitParticipant::afterCommit);
         Committer.forEachParticipant(sinks, CommitParticipant::awaitPendingWrites);
+        for (SinkWriter sink : sinks) {
+            sink.writeRowsAwaitingColumns();
+        }
     }
 
     static RowNumberSet rowNumbers(UnitOfWork rows) {
@@ -111,7 +117,7 @@ final class OutputTracker implements CommitParticipant {
             CheckpointOutputs.rowsFor(copy, unit)
                     .forEach(row -> own.add(
                             switch (copy) {
-                                case OUTPUT -> completed(row);
+                                case OUTPUT -> shape.padToCurrentFields(row);
                                 case REJECTS -> selfContained(row);
                                 default -> row;
                             }));
@@ -131,11 +137,6 @@ final class OutputTracker implements CommitParticipant {
         return row;
     }
 
-    private @Nullable Object[] completed(@Nullable Object[] row) {
-        shape.settle();
-        return shape.padToCurrentFields(row);
-    }
-
     ProgressMarks.WrittenProgress reach() {
         return writtenProgress;
     }
@@ -144,14 +145,21 @@ final class OutputTracker implements CommitParticipant {
         return kept;
     }
 
-    /** Returns the current position. The sinks must have finished their pending writes. */
+    /**
+     * Returns the current position, which stands still while rows wait for their columns. The sinks must have finished
+     * their pending writes.
+     */
     OutputPosition currentPosition() throws IOException {
+        if (sinks.stream().anyMatch(SinkWriter::hasRowsAwaitingColumns)) {
+            return requireNonNull(lastPosition);
+        }
         Map<String, Object> outputs = new LinkedHashMap<>();
         if (shape.isSettled()) {
             outputs.put("fields", Field.names(shape.fields()));
         }
         outputs.putAll(files.flushAndDescribeEnds());
-        return new OutputPosition(writtenProgress, outputs, kept.extents());
+        lastPosition = new OutputPosition(writtenProgress, outputs, kept.extents());
+        return lastPosition;
     }
 
     /** Returns the position at the end of the input, where no row is left to retry. */

@@ -7,6 +7,8 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CallShape;
 import io.github.callpipe.internal.dialect.jdbc.CallSql;
+import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Setting;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -26,6 +28,20 @@ record SqlServerCallSql(CallShape shape) {
 
     static String variable(Parameter parameter) {
         return "@callpipe" + parameter.position();
+    }
+
+    /** The server would round an OUTPUT value to whichever scale Callpipe guessed for its variable. */
+    void requireScaleOfDeclaredOutputs() {
+        for (Parameter out : routine().outValues()) {
+            JobErrors.require(
+                    !routine().declared()
+                            || out.type().kind() != Type.Kind.DECIMAL
+                            || out.type().size() != Type.OPEN,
+                    "OUTPUT parameter " + out.name()
+                            + " is declared as a decimal without a scale, so its value might be rounded. Give ",
+                    Setting.PARAM,
+                    " its precision and scale, such as decimal(19,4).");
+        }
     }
 
     String declaration(Type type) {

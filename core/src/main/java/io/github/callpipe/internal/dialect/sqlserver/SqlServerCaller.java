@@ -37,6 +37,7 @@ final class SqlServerCaller implements RoutineCaller {
 
     SqlServerCaller(TrackedConnection link, CallShape callShape) throws SQLException {
         SqlServerCallSql call = new SqlServerCallSql(callShape);
+        call.requireScaleOfDeclaredOutputs();
         this.link = link;
         this.routine = callShape.routine();
         this.text = call.singleCall(RESULT_COLUMN);

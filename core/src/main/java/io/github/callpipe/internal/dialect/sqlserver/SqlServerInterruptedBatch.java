@@ -13,16 +13,23 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntToLongFunction;
 
 /**
  * Settles a loop that commits each row, after a failure has ended it.
  *
  * @param markBefore the mark from which the loop counted down, so that its first row had the next lower mark
  * @param reported how many calls have been reported already
+ * @param rowOfCall gives the input row's number for the index of a call
  * @param wasOpenAfterCall whether a transaction that can be committed was open when the failed call returned
  */
 record SqlServerInterruptedBatch(
-        TrackedConnection link, SqlServerLoopSql loop, long markBefore, int reported, boolean wasOpenAfterCall) {
+        TrackedConnection link,
+        SqlServerLoopSql loop,
+        long markBefore,
+        int reported,
+        IntToLongFunction rowOfCall,
+        boolean wasOpenAfterCall) {
 
     /**
      * Ends the open transaction, and reports the committed rows whose reports a cancel has discarded, followed by the
@@ -36,6 +43,10 @@ record SqlServerInterruptedBatch(
                 && wasOpenAfterCall
                 && loop.call().shape().hints().has(RoutineHint.WRITES_AFTER_ROLLBACK)
                 && readTurnOfMark("") != reported + 1;
+        if (keepsLaterWork && loop.journal() != null) {
+            execute(loop.recordStartSql(reported, rowOfCall.applyAsLong(reported)), rows -> {});
+            requireNonNull(loop.commits()).markFailedCallRecorded();
+        }
         long lastCommittedTurn = readTurnOfMark((keepsLaterWork
                         ? SqlServerTransactionGuard.commitDownToDepthSql(0)
                         : SqlServerTransactionGuard.ROLLBACK_SQL)

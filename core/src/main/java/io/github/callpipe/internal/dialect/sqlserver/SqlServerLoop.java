@@ -98,7 +98,8 @@ final class SqlServerLoop {
             rollBackRow(limits);
             callResultHandler.failed(failure);
         } else {
-            new SqlServerInterruptedBatch(link, loop, markBefore, response.reported, response.wasOpenAfterCall)
+            new SqlServerInterruptedBatch(
+                            link, loop, markBefore, response.reported, limits.rowOfCall(), response.wasOpenAfterCall)
                     .report(
                             failure,
                             response.wasCalling,

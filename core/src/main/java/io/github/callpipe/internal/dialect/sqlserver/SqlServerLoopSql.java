@@ -44,6 +44,9 @@ record SqlServerLoopSql(
 
     private static final int SMALL_CAPACITY = 32;
 
+    private static final String EPOCH_MILLIS_SQL =
+            "CAST(DATEDIFF(MINUTE, '19700101', SYSUTCDATETIME()) AS BIGINT) * 60000";
+
     RowCommits.@Nullable LoopJournalSql journal() {
         return commits == null ? null : commits.journal();
     }
@@ -173,10 +176,7 @@ record SqlServerLoopSql(
                                 "@entry", "@head + N'" + RowCommits.LoopJournalSql.REPORT_MARKER + "' + @report")
                         + "; SET @entry = @entry + 1; "
                 : keepsWork() ? "INSERT INTO " + REPORTS_TABLE + " VALUES (@mark, @report); " : "";
-        String key = keys == null
-                ? ""
-                : keys.insertSql("@key", "CAST(DATEDIFF(MINUTE, '19700101', SYSUTCDATETIME()) AS BIGINT) * 60000")
-                        + "; ";
+        String key = keys == null ? "" : keys.insertSql("@key", EPOCH_MILLIS_SQL) + "; ";
         return Map.of(
                 "before",
                 journal == null && keepsWork() ? "DELETE FROM " + REPORTS_TABLE + ";" : "",
@@ -195,6 +195,17 @@ record SqlServerLoopSql(
                         : "IF @violation IS NULL BEGIN "
                                 + signSql(journal, "@entry | " + RowCommits.LoopJournalSql.BATCH_ENTRY_MASK) + commit
                                 + " END;");
+    }
+
+    /** Returns SQL that records, in the open transaction, that the call with this index must not be made again. */
+    String recordStartSql(int call, long row) {
+        RowCommits.LoopJournalSql journal = requireNonNull(journal());
+        RowCommits.LoopKeySql keys = keys();
+        String entry = Long.toString(journal.firstEntry() + call);
+        return signSql(journal, entry)
+                + journal.insertSql(
+                        entry, "N'" + journal.rowHeader(row) + RowCommits.LoopJournalSql.STARTED_MARKER + "'")
+                + (keys == null ? "" : "; " + keys.insertSql("N'" + keys.key(row) + "'", EPOCH_MILLIS_SQL));
     }
 
     /** Each row's transaction signs the journal, so a loop whose client has died commits nothing after a takeover. */

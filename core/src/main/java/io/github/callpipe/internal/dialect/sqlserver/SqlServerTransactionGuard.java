@@ -72,8 +72,8 @@ final class SqlServerTransactionGuard implements TransactionGuard {
     private boolean markPending;
     private boolean hasSavepoint;
 
-    /** This is true if what the row writes after a rollback of its own is to be committed, even though the row fails. */
-    private boolean keepsWorkAfterRollback;
+    /** This is set if what the row writes after a rollback of its own is to be committed, even though the row fails. */
+    private TrackedConnection.@Nullable SqlRunnable lastingWorkRecorder;
 
     private boolean wasOpenAfterCall;
 
@@ -144,7 +144,7 @@ final class SqlServerTransactionGuard implements TransactionGuard {
     @Override
     public void beforeCalls(boolean savepoint) throws SQLException {
         hasSavepoint = savepoint;
-        keepsWorkAfterRollback = false;
+        lastingWorkRecorder = null;
         beginsTransaction = isOutsideTransaction() && !savepoint;
         if (beginsTransaction && committedMark != null) {
             markPending = true;
@@ -162,8 +162,8 @@ final class SqlServerTransactionGuard implements TransactionGuard {
     }
 
     @Override
-    public void allowLastingWork() {
-        keepsWorkAfterRollback = routineHints.has(RoutineHint.WRITES_AFTER_ROLLBACK);
+    public void allowLastingWork(TrackedConnection.SqlRunnable recordCall) {
+        lastingWorkRecorder = routineHints.has(RoutineHint.WRITES_AFTER_ROLLBACK) ? recordCall : null;
     }
 
     /** Stops guarding, because a loop is about to end the transactions itself, and to write marks of its own. */
@@ -176,7 +176,7 @@ final class SqlServerTransactionGuard implements TransactionGuard {
 
     /** Reading the mark begins a transaction, so whether the call has left one open must be asked first. */
     private String queryStateAfterCallSql() {
-        return (keepsWorkAfterRollback ? "SELECT @@TRANCOUNT AS " + OPEN_COLUMN + "; " : "") + queryStateSql;
+        return (lastingWorkRecorder != null ? "SELECT @@TRANCOUNT AS " + OPEN_COLUMN + "; " : "") + queryStateSql;
     }
 
     /** Returns the next statement to send, with the guard's own SQL added before and after it. */
@@ -269,7 +269,9 @@ final class SqlServerTransactionGuard implements TransactionGuard {
         if (endRowAndCheckNothingSent()) {
             return TransactionOutcome.INTACT;
         }
-        if (keepsWorkAfterRollback && outcomeOf(currentState()) == TransactionOutcome.ROLLED_BACK && wasOpenAfterCall) {
+        TrackedConnection.SqlRunnable recorder = lastingWorkRecorder;
+        if (recorder != null && outcomeOf(currentState()) == TransactionOutcome.ROLLED_BACK && wasOpenAfterCall) {
+            recorder.run();
             executeGuardSql(commitDownToDepthSql(0));
             onTransactionEnded(false);
             return TransactionOutcome.COMMITTED;

@@ -116,13 +116,13 @@ final class OutputMerger implements AutoCloseable {
     /**
      * Waits until every assigned row has been written.
      *
-     * @return whether there has been any output so far
+     * @return whether the output has begun, so that its columns are final
      */
     synchronized boolean awaitAllWritten() throws InterruptedException {
         while (!released && !assignedRows.isEmpty()) {
             wait();
         }
-        return sawOutput;
+        return sawOutput && writers.stream().noneMatch(SinkWriter::hasRowsAwaitingColumns);
     }
 
     /** Ends all waiting, because a connection has given up and its rows will never arrive. */

@@ -71,7 +71,7 @@ public record JournalEntry(
             return replay(row, program);
         }
         OutputFields shape = program.outputFields();
-        if (payloadRecords.size() > 0) {
+        if (payloadRecords.size() > 0 && !outputNames.equals(Field.names(shape.fields()))) {
             shape.settle(outputNames);
         }
         List<String> names = Field.names(shape.fields());
