@@ -24,8 +24,8 @@
       <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
-      <groupId>me.tongfei</groupId>
-      <artifactId>progressbar</artifactId>
+      <groupId>org.jline</groupId>
+      <artifactId>jline-terminal</artifactId>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>

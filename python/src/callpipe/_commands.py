@@ -5,13 +5,12 @@ import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
 from datetime import timedelta
 from typing import Any
 
 from callpipe._engine_run import EngineRun
 from callpipe._frames import Dicts, Frame
-from callpipe._results import CallpipeError, Result, Stopped, Summary
+from callpipe._results import CallpipeError, Result, Stopped, summary_of
 from callpipe._wire import plain_column
 
 _EXIT_CODES_OF_FINISHED_RUNS = (0, 3)
@@ -132,12 +131,11 @@ def _flag_text(value: Any) -> str:
 def _finish(engine: EngineRun, frame: Frame) -> Result[Any]:
     """Returns the run's result, or raises the error that carries it."""
     outcome = engine.outcome
-    totals = {total.name: outcome[total.name] for total in fields(Summary) if total.name in outcome}
     result = Result(
         rows=frame.output(engine.received["out"]),
         rejects=frame.output(engine.received["rejects"]),
         no_result=frame.output(engine.received["no-result-out"]),
-        summary=Summary(**totals, duration=timedelta(microseconds=outcome.get("module_duration", 0) // 1000)),
+        summary=summary_of(outcome),
         notes=engine.notes,
     )
     is_finished = engine.exit_code in _EXIT_CODES_OF_FINISHED_RUNS

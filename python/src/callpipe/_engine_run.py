@@ -10,6 +10,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from decimal import Decimal
 from typing import IO, Any
 
 from callpipe import _launcher, _wire
@@ -79,10 +80,10 @@ class EngineRun:
         if not line.startswith(b'["'):
             self.printed += line
         elif line.endswith(b"\n"):
-            channel, content, *columns = json.loads(line)
-            if channel == "outcome":
-                self.outcome = content
+            if line.startswith(b'["outcome"'):
+                _, self.outcome = json.loads(line, parse_float=Decimal)
             else:
+                channel, content, *columns = json.loads(line)
                 self.received[channel].add(content, columns)
 
     def _on_event(self, line: bytes) -> None:

@@ -1,15 +1,63 @@
 """What a run returns or raises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from datetime import timedelta
+from decimal import Decimal
 from typing import Any, Generic, TypeVar
 
 Rows = TypeVar("Rows")
 
 
 @dataclass(frozen=True)
+class Account:
+    """What has become of the input's rows. `rows` and `not_run` are None if the input was not read to its end."""
+
+    rows: int | None = None
+    done: int = 0
+    rejected: int = 0
+    skipped: int = 0
+    not_run: int | None = None
+    in_doubt: int = 0
+    kept_from_step: int = 0
+    without_output: int = 0
+
+
+@dataclass(frozen=True)
+class RejectCause:
+    """The rejects whose messages differ only in their values, with the message of the first."""
+
+    code: str
+    message: str
+    count: int
+    first_row: int
+    file: str | None
+
+
+@dataclass(frozen=True)
+class Sum:
+    """The exact totals of an input field. `not_numbers` counts the values that are in no total."""
+
+    read: Decimal
+    done: Decimal
+    rejected: Decimal
+    skipped: Decimal
+    not_run: Decimal | None
+    not_numbers: int
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The numbers of rows that a dry run would change in one table."""
+
+    table: str
+    inserted: int
+    updated: int
+    deleted: int
+
+
+@dataclass(frozen=True)
 class Summary:
-    """The totals of what a run committed."""
+    """What a run committed. The account, the causes and the sums also cover the runs that it resumes or retries."""
 
     rows_read: int = 0
     rows_written: int = 0
@@ -19,6 +67,37 @@ class Summary:
     round_trips: int = 0
     commits: int = 0
     duration: timedelta = timedelta()
+    account: Account = field(default_factory=Account)
+    reject_causes: list[RejectCause] = field(default_factory=list)
+    sums: dict[str, Sum] = field(default_factory=dict)
+    effects: list[Effect] | None = None
+    effects_are_upper_bounds: bool | None = None
+    runs: list[dict[str, Any]] = field(default_factory=list)
+
+
+def summary_of(stats: dict[str, Any]) -> Summary:
+    """Converts the statistics that the engine sends, which are empty if it was killed."""
+    if not stats:
+        return Summary()
+    members: dict[str, Any] = {member.name: stats.get(member.name) for member in fields(Summary)} | {
+        "duration": timedelta(microseconds=stats["module_duration"] // 1000),
+        "account": Account(**stats["account"]),
+        "reject_causes": [RejectCause(**cause) for cause in stats["reject_causes"]],
+        "sums": {name: _sum_of(totals) for name, totals in stats["sums"].items()},
+        "effects": None if stats["effects"] is None else [Effect(**table) for table in stats["effects"]],
+    }
+    return Summary(**members)
+
+
+def _sum_of(totals: dict[str, Any]) -> Sum:
+    return Sum(
+        read=Decimal(totals["read"]),
+        done=Decimal(totals["done"]),
+        rejected=Decimal(totals["rejected"]),
+        skipped=Decimal(totals["skipped"]),
+        not_run=None if totals["not_run"] is None else Decimal(totals["not_run"]),
+        not_numbers=totals["not_numbers"],
+    )
 
 
 @dataclass(frozen=True)

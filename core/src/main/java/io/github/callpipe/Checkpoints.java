@@ -24,15 +24,50 @@ public interface Checkpoints {
      * @param rowsDone the number of rows done in all its runs. Rejected rows count too, unless the checkpoint
      *     records keys and therefore retries them.
      * @param runs the last 20 runs, newest first
+     * @param account the account as the last run has recorded it, or null if no run has
      */
-    record Status(String name, State state, long rowsDone, long rowsRejected, List<PastRun> runs) {}
+    record Status(
+            String name,
+            State state,
+            long rowsDone,
+            long rowsRejected,
+            List<PastRun> runs,
+            @Nullable Account account) {}
 
     /**
      * One run of a checkpoint.
      *
+     * @param number counts the checkpoint's runs from 1
      * @param end how the run ended, or null if it is still running, was killed or lost its connection
+     * @param origin null if the run was refused before it could record this, or is from an earlier release
      */
-    record PastRun(Instant started, @Nullable End end) {}
+    record PastRun(
+            long number,
+            Instant started,
+            @Nullable End end,
+            @Nullable Origin origin) {}
+
+    /** How a run relates to the run before it. */
+    enum Purpose {
+        START,
+        RESUME,
+        RETRY_REJECTS
+    }
+
+    /**
+     * Who made a run, from what and why.
+     *
+     * @param firstRun the number of the run that started the job which this run belongs to
+     * @param user the database user, or null if the driver does not tell
+     */
+    record Origin(Purpose purpose, long firstRun, @Nullable String user, List<Input> inputs) {}
+
+    /**
+     * A file or another input of a run.
+     *
+     * @param sha256 the checksum of the file's bytes in hexadecimal, or null if the input is not a file
+     */
+    record Input(String name, @Nullable String sha256) {}
 
     /**
      * The outcome of a run that ended.

@@ -2,15 +2,18 @@ package io.github.callpipe;
 
 import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.MaxRejects;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.job.ThrottleSettings;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.value.convert.InputValueFormat;
 import io.github.callpipe.io.Sink;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Defines what to do with each row, and under which rules. The input and the outputs belong to a {@link Run}. A job is
@@ -113,7 +116,21 @@ public final class Job {
 
     /** Limits the number of rows sent to {@link Run#rejects}. The first failed row beyond the limit ends the run. */
     public Job maxRejects(long most) {
-        return with(next -> next.maxRejects = most);
+        return with(next -> next.maxRejects = new MaxRejects(BigDecimal.valueOf(most), false));
+    }
+
+    /**
+     * Works like {@link #maxRejects}, with a percentage of the rows that the job takes from its input. The input must be
+     * countable in advance, as a file, a query or a collection is.
+     */
+    public Job maxRejectsPercent(BigDecimal percent) {
+        return with(next -> next.maxRejects = new MaxRejects(percent, true));
+    }
+
+    /** Adds up these input fields exactly, as control totals for {@link Account#sums}. */
+    public Job sum(String... fields) {
+        return with(next ->
+                next.sums = Stream.concat(next.sums.stream(), Stream.of(fields)).toList());
     }
 
     /**

@@ -7,6 +7,7 @@ import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.InputRange;
 import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.MaxRejects;
 import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.RerunMode;
@@ -28,6 +29,7 @@ final class JobDraft extends CopyOnWriteDraft {
     Map<Job.Hook, String> hooks = Map.of();
     List<String> per = List.of();
     List<String> oncePer = List.of();
+    List<String> sums = List.of();
 
     @Nullable
     String outTable;
@@ -46,7 +48,7 @@ final class JobDraft extends CopyOnWriteDraft {
     Duration timeout;
 
     @Nullable
-    Long maxRejects;
+    MaxRejects maxRejects;
 
     Map<String, String> onError = Map.of();
     OnStop onStop = OnStop.CANCEL;
@@ -108,6 +110,7 @@ final class JobDraft extends CopyOnWriteDraft {
                 outTable,
                 per,
                 oncePer,
+                sums,
                 pace);
     }
 

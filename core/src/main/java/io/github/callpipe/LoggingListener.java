@@ -22,6 +22,11 @@ record LoggingListener(Listener listener) implements Listener {
     }
 
     @Override
+    public void counts(long rejects, long total) {
+        listener.counts(rejects, total);
+    }
+
+    @Override
     public void progress(long rows, double share) {
         listener.progress(rows, share);
     }

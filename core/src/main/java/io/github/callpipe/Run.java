@@ -37,6 +37,7 @@ public final class Run {
     private @Nullable String query;
     private @Nullable IdempotencyKeys keys;
     private RunRequest.@Nullable ReopenableFiles reopenableFiles;
+    private @Nullable Supplier<List<Checkpoints.Input>> inputs;
     private @Nullable Session session;
     private Listener listener;
     private Wording wording = Wording.java();
@@ -78,6 +79,16 @@ public final class Run {
      */
     public Run checkpointByInput(String path, Supplier<Source> reopen, Path localFolder) {
         reopenableFiles = new RunRequest.ReopenableFiles(path, reopen, localFolder);
+        return this;
+    }
+
+    /**
+     * Names the input's files for the run's record, which then also has the database user.
+     *
+     * @param files is called only if a checkpoint or {@link Summary#runs} needs the files, but then maybe several times
+     */
+    public Run recordInputs(Supplier<List<Checkpoints.Input>> files) {
+        inputs = files;
         return this;
     }
 
@@ -211,6 +222,7 @@ public final class Run {
                 sinks,
                 keys,
                 reopenableFiles,
+                inputs,
                 catalogCache,
                 new LoggingListener(listener),
                 wording,

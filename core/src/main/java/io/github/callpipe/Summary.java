@@ -3,14 +3,48 @@ package io.github.callpipe;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.message.Words;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
-/** The totals of what a run committed. */
+/** What a run committed. The row counts are those of this run alone, and {@link #account} covers the whole job. */
 public final class Summary {
+    /** How many rows the run had sent at some time after its start. */
+    public record ProgressPoint(Duration elapsed, long rows) {}
+
     private final RunTotals totals;
 
     Summary(RunTotals totals) {
         this.totals = totals;
+    }
+
+    /** Returns what has become of each input row, in this run and in the runs that it resumes or retries. */
+    public Account account() {
+        return totals.tally.snapshot().toAccount();
+    }
+
+    /** Returns what a dry run would change. The result is empty for a real run, and if the database cannot tell. */
+    public Optional<Effects> effects() {
+        return Optional.ofNullable(totals.effects);
+    }
+
+    /** Returns the runs of the job, oldest first, ending with this run. It is empty unless {@link #hasStarted}. */
+    public List<Checkpoints.PastRun> runs() {
+        return totals.history.all();
+    }
+
+    /** Returns up to 200 points, from which the run's rate over time follows. */
+    public List<ProgressPoint> progress() {
+        return totals.timeline.points();
+    }
+
+    /** Returns false if the run was refused, or failed before it had a connection and a plan. */
+    public boolean hasStarted() {
+        return totals.history.hasStarted();
+    }
+
+    public boolean isDryRun() {
+        return totals.isDryRun;
     }
 
     /** Returns the number of input rows that are done, including rejected rows. */

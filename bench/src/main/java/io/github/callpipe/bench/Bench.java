@@ -44,6 +44,9 @@ public final class Bench {
             if (wants("flags")) {
                 WithFlags.print(callpipe);
             }
+            if (wants("accounting")) {
+                WithFlags.printAccounting(callpipe);
+            }
             if (wants("nightly")) {
                 Nightly.print(callpipe);
             }

@@ -41,6 +41,20 @@ final class WithFlags {
         compare(callpipe, waiting, "`--parallel 8`", List.of("--parallel", "8"));
     }
 
+    static void printAccounting(WholeCommand callpipe) throws Exception {
+        Figures.printHead("server", "workload", "flags", "rate with the flags ÷ rate without them");
+        List<String> flags = List.of(
+                "--sum",
+                "n",
+                "--stats",
+                callpipe.folder().resolve("stats.json").toString(),
+                "--report",
+                callpipe.folder().resolve("report.html").toString());
+        for (Engine engine : Engine.values()) {
+            compare(callpipe, Workloads.of(engine, Workload.Form.WRITES), "`--sum --stats --report`", flags);
+        }
+    }
+
     private static void compare(WholeCommand callpipe, Workload workload, String label, List<String> flags)
             throws Exception {
         Database database = workload.database();

@@ -17,6 +17,14 @@ public interface Listener {
     default void notice(long row, String text) {}
 
     /**
+     * Receives the counts that go with the next call of {@link #progress}.
+     *
+     * @param rejects how many rows this run has rejected so far
+     * @param total how many rows this run has to run in all, or -1 if that is not known
+     */
+    default void counts(long rejects, long total) {}
+
+    /**
      * Receives the run's progress.
      *
      * @param share the fraction of the input, from 0 to 1, or -1 if the input's length is unknown

@@ -62,6 +62,11 @@ public interface Source extends Closeable {
             public double progress() {
                 return (double) given / Math.max(1, count);
             }
+
+            @Override
+            public long rowCount() {
+                return count;
+            }
         };
     }
 
@@ -150,6 +155,11 @@ public interface Source extends Closeable {
     /** Returns whether {@link #next} may be called from another thread, and whether doing so is worthwhile. */
     default boolean readsAhead() {
         return isPipe();
+    }
+
+    /** Returns the number of rows if it is known without reading them, and otherwise -1. */
+    default long rowCount() {
+        return -1;
     }
 
     /** Returns the fraction that has been read, from 0 to 1, or -1 if the length is unknown. */

@@ -255,6 +255,8 @@ class ArchitectureTest {
                         "SqlSyntax",
                         "Row",
                         "Summary",
+                        "Account",
+                        "Effects",
                         "CallpipeException",
                         "Message",
                         "Remedy",

@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  *
  * <ul>
  *   <li>A command in a {@code console} block must print what the page shows, where … stands for any text and the
- *       summary line may be left out. It must exit with 0, unless the next command is {@code echo $?}.
+ *       summary line and the account may be left out. It must exit with 0, unless the next command is {@code echo $?}.
  *   <li>A block that follows the words "as `NAME`:" is saved under that name.
  *   <li>The command of a {@code crontab} block is run once, and must succeed in silence.
  *   <li>{@link #DATABASE} stands for an empty PostgreSQL database, {@link #AS_LOADER} for the same under another role, and {@link #PORT} for a free port.
@@ -57,6 +57,8 @@ class DocsTest {
     // Cron would take a percent sign for the end of the command.
     private static final Pattern CRON_LINE = Pattern.compile("(?:[\\d*,/-]+ ){5}([^%'\n]+)\n");
     private static final Pattern SUMMARY = Pattern.compile("(?m)^[\\d,]+ rows? read, .*\n");
+    private static final Pattern ACCOUNT =
+            Pattern.compile("(?m)^(Input|Of the rows done|Rejected|Would change.*): .*\n");
     private static final Pattern LINK = Pattern.compile("]\\((?!http)([^)#]*)(?:#([^)]+))?\\)");
     private static final Pattern HEADING = Pattern.compile("(?m)^#+ (.+)");
 
@@ -118,10 +120,12 @@ class DocsTest {
             Example example = examples.get(i);
             String printed = shell.read("printed" + i);
             String place = page + ": " + example.command();
-            assertThat(
-                            SUMMARY.matcher(example.shown()).find()
-                                    ? printed
-                                    : SUMMARY.matcher(printed).replaceAll(""))
+            for (Pattern optional : List.of(SUMMARY, ACCOUNT)) {
+                printed = optional.matcher(example.shown()).find()
+                        ? printed
+                        : optional.matcher(printed).replaceAll("");
+            }
+            assertThat(printed)
                     .as(place)
                     .matches(Stream.of(example.shown().split("…", -1))
                             .map(Pattern::quote)

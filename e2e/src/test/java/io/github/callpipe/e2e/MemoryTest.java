@@ -66,6 +66,24 @@ class MemoryTest {
                 "call twice --in in.csv --commit end");
     }
 
+    /** No two messages are equal, and half of them differ in a word that is in no input row. */
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void aMillionRejectsWithDifferentMessages() throws Exception {
+        int rows = size(1_000_000, 100_000);
+        Database database = Database.fresh(
+                Engine.POSTGRESQL,
+                "CREATE PROCEDURE refuse(n int) LANGUAGE plpgsql AS $$ BEGIN IF n % 2 = 0 THEN RAISE 'order % is late', n; END IF;"
+                        + " RAISE 'the account of % is closed', translate(n::text, '0123456789', 'abcdefghij'); END $$");
+        Shell shell = Shell.on(folder, database.url()).write("in.csv", Shell.numbers(rows));
+
+        shell.finish(shell.start("call refuse --in in.csv --rejects bad.csv --sum n --stats stats.json", heap(128, 32)))
+                .exits(3);
+
+        assertThat(Stats.of(shell.read("stats.json")).items("reject_causes", "count", "first_row"))
+                .containsExactly(rows / 2 + " 1", rows / 2 + " 2");
+    }
+
     static Stream<String> formats() {
         return Stream.of("csv.gz", "xlsx", "parquet", "json", "jsonl").limit(size(5, 3));
     }

@@ -74,7 +74,7 @@ final class RandomTsqlRoutine extends RandomRoutine {
             case 18 ->
                 "INSERT INTO account VALUES (@n % 7, 0); IF @@ERROR <> 0 BEGIN ROLLBACK; INSERT INTO t VALUES (@n, -5); RETURN 4; END;";
             case 19 ->
-                "EXEC @x = sp_getapplock 'work', 'Exclusive', 'Session', 0; " + failing.replace("RETURN 1;", "")
+                "EXEC @x = sp_getapplock 'work', 'Shared', 'Session', 0; " + failing.replace("RETURN 1;", "")
                         + " EXEC sp_releaseapplock 'work', 'Session';";
             case 20 -> "PRINT 'row'; SET @x = @@TRANCOUNT;";
             default ->

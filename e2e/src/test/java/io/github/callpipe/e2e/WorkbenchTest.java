@@ -123,6 +123,7 @@ class WorkbenchTest {
             page.press("#rejects");
             page.press("#dry-run");
             page.ends("Dry run, rolled back: 5 rows done, of which 1 failed");
+            page.sees("#account", "Rejected: 1 row, first at row 4: not enough in stock");
             page.the("#run").sendKeys(RUN);
             page.ends("Committed: 5 rows done, of which 1 failed and is rejected.");
             page.sees("#recent", "5 of 5 rows");

@@ -1,13 +1,18 @@
 package io.github.callpipe.internal.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import io.github.callpipe.Checkpoints;
 import io.github.callpipe.internal.jobfile.CommandSessions;
+import io.github.callpipe.internal.jobfile.report.AccountText;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.value.AccountJson;
 import io.github.callpipe.internal.value.JsonText;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -15,7 +20,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,66 +40,97 @@ record CheckpointCommands(ParsedCommand request, Terminal terminal) {
         } else if (all.isEmpty()) {
             terminal.note("There are no checkpoints in this schema.");
         } else {
-            all.forEach(status -> terminal.print(asText(
-                    status, request.operands().isEmpty() ? 1 : status.runs().size())));
+            terminal.print(all.stream()
+                    .flatMap(status -> asText(status, !request.operands().isEmpty()))
+                    .map(line -> Terminal.escapeControlChars(line) + "\n")
+                    .collect(joining()));
         }
         return Main.DONE;
     }
 
-    private static Map<String, Object> asJson(Checkpoints.Status status) {
-        Map<String, Object> json = new LinkedHashMap<>();
+    private static Map<String, @Nullable Object> asJson(Checkpoints.Status status) {
+        Map<String, @Nullable Object> json = new LinkedHashMap<>();
         json.put("name", status.name());
         json.put("state", Words.lower(status.state().name()));
         json.put("rows_done", status.rowsDone());
         json.put("rows_rejected", status.rowsRejected());
-        json.put("runs", status.runs().stream().map(CheckpointCommands::asJson).toList());
+        Optional.ofNullable(status.account()).map(AccountJson::of).ifPresent(json::putAll);
+        json.put("runs", status.runs().stream().map(run -> asJson(run, status)).toList());
         return json;
     }
 
-    private static Map<String, @Nullable Object> asJson(Checkpoints.PastRun run) {
-        Optional<Checkpoints.End> end = Optional.ofNullable(run.end());
-        Map<String, @Nullable Object> json = new LinkedHashMap<>();
-        json.put("started", run.started().toString());
-        json.put("ended", end.map(known -> known.time().toString()).orElse(null));
-        json.put("rows_read", end.map(Checkpoints.End::rowsRead).orElse(null));
-        json.put("rows_written", end.map(Checkpoints.End::rowsWritten).orElse(null));
-        json.put("rows_rejected", end.map(Checkpoints.End::rowsRejected).orElse(null));
-        json.put("rows_skipped", end.map(Checkpoints.End::rowsSkipped).orElse(null));
-        json.put("exit_code", end.map(known -> (long) known.exitCode()).orElse(null));
-        json.put("error", end.map(Checkpoints.End::error).orElse(null));
+    private static Map<String, @Nullable Object> asJson(Checkpoints.PastRun run, Checkpoints.Status status) {
+        Map<String, @Nullable Object> json = AccountJson.of(run);
+        json.put("continued_by", laterRunsOfJob(run, status));
         return json;
     }
 
-    private static String asText(Checkpoints.Status status, int runs) {
-        return Terminal.escapeControlChars(status.name()) + ": "
-                + Words.lower(status.state().name()) + ", " + Words.count(status.rowsDone(), "row") + " done"
-                + (status.rowsRejected() == 0 ? "" : ", " + Words.count(status.rowsRejected(), "reject")) + "\n"
-                + status.runs().stream()
-                        .limit(runs)
-                        .map(CheckpointCommands::asText)
-                        .collect(Collectors.joining());
+    /** Returns the numbers of the later runs that resumed the run or retried its rejects. */
+    private static List<Long> laterRunsOfJob(Checkpoints.PastRun run, Checkpoints.Status status) {
+        long first = run.origin() == null ? run.number() : run.origin().firstRun();
+        return status.runs().stream()
+                .filter(later -> later.number() > run.number()
+                        && later.origin() != null
+                        && later.origin().firstRun() == first)
+                .map(Checkpoints.PastRun::number)
+                .sorted()
+                .toList();
     }
 
-    private static String asText(Checkpoints.PastRun run) {
+    /** @param inFull whether to show the account and every run, rather than only the last run */
+    private static Stream<String> asText(Checkpoints.Status status, boolean inFull) {
+        String head = status.name() + ": " + Words.lower(status.state().name()) + ", "
+                + Words.count(status.rowsDone(), "row") + " done"
+                + (status.rowsRejected() == 0 ? "" : ", " + Words.count(status.rowsRejected(), "reject"));
+        // The account of a run without a recorded end lags behind its commits.
+        boolean showsAccount = inFull && status.runs().stream().limit(1).allMatch(run -> run.end() != null);
+        Stream<String> account =
+                Stream.ofNullable(showsAccount ? status.account() : null).flatMap(own -> AccountText.of(own).stream());
+        Stream<String> runs =
+                status.runs().stream().limit(inFull ? Long.MAX_VALUE : 1).flatMap(run -> asText(run, status));
+        return Stream.concat(Stream.of(head), Stream.concat(runs, account).map(line -> "  " + line));
+    }
+
+    private static Stream<String> asText(Checkpoints.PastRun run, Checkpoints.Status status) {
         Checkpoints.End end = run.end();
-        String start = "  " + run.started().truncatedTo(ChronoUnit.SECONDS) + "  ";
-        if (end == null) {
-            return start + "no end recorded\n";
-        }
-        return start
-                + String.format(
+        String outcome = end == null
+                ? "no end recorded"
+                : String.format(
                         Locale.ROOT,
-                        "exit %d after %.1f s: %,d read, %,d written, %,d rejected, %,d skipped\n",
+                        "exit %d after %.1f s: %,d read, %,d written, %,d rejected, %,d skipped",
                         end.exitCode(),
                         Duration.between(run.started(), end.time()).toMillis() / 1000.0,
                         end.rowsRead(),
                         end.rowsWritten(),
                         end.rowsRejected(),
-                        end.rowsSkipped())
-                + Stream.ofNullable(end.error())
-                        .flatMap(String::lines)
-                        .map(line -> "    " + Terminal.escapeControlChars(line) + "\n")
-                        .collect(Collectors.joining());
+                        end.rowsSkipped());
+        List<String> details = new ArrayList<>();
+        Stream.ofNullable(end == null ? null : end.error())
+                .flatMap(String::lines)
+                .forEach(details::add);
+        Checkpoints.Origin origin = run.origin();
+        if (origin != null) {
+            List<Long> later = laterRunsOfJob(run, status);
+            details.add(Stream.of(
+                            "run " + run.number() + (origin.user() == null ? "" : " by " + origin.user()),
+                            AccountText.purposeOf(run),
+                            later.isEmpty()
+                                    ? ""
+                                    : later.stream()
+                                            .map(String::valueOf)
+                                            .collect(joining(
+                                                    " and ",
+                                                    later.size() == 1 ? "continued by run " : "continued by runs ",
+                                                    "")))
+                    .filter(part -> !part.isEmpty())
+                    .collect(joining(", ")));
+            origin.inputs()
+                    .forEach(input -> details.add(
+                            "input " + input.name() + (input.sha256() == null ? "" : ", SHA-256 " + input.sha256())));
+        }
+        return Stream.concat(
+                Stream.of(run.started().truncatedTo(ChronoUnit.SECONDS) + "  " + outcome),
+                details.stream().map(line -> "  " + line));
     }
 
     int init() {

@@ -5,10 +5,14 @@ import io.github.callpipe.Summary;
 import io.github.callpipe.internal.hop.PipelineImporter;
 import io.github.callpipe.internal.jobfile.JobRun;
 import io.github.callpipe.internal.jobfile.JobText;
+import io.github.callpipe.internal.jobfile.report.AccountText;
+import io.github.callpipe.internal.jobfile.report.RunReportPage;
 import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.Words;
+import java.io.IOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a job from the command line and reports how it ended. */
 final class JobCommandRunner {
@@ -31,6 +35,7 @@ final class JobCommandRunner {
                     .toYaml());
             return Main.DONE;
         }
+        terminal.setQuiet(request.settings().isOn(JobKey.QUIET));
         JobText text = request.command() != Subcommand.RUN
                 ? JobText.ofSingleStep(request.command().commandName(), request.operand(), request.settings())
                 : request.hasFlag("--print-job")
@@ -49,6 +54,7 @@ final class JobCommandRunner {
             throw e;
         }
         terminal.setLogFormat(run.settings().text(JobKey.LOG));
+        terminal.setQuiet(run.settings().isOn(JobKey.QUIET));
         stats.begin(run.settings().path(JobKey.STATS));
         return new JobCommandRunner(request, terminal, run).run(signalHandlers, stats);
     }
@@ -60,6 +66,10 @@ final class JobCommandRunner {
             summary = run.run(started -> signalHandlers.setStopCallbacks(started::cancel, started::abort));
         } catch (CallpipeException e) {
             terminal.endProgress();
+            if (e.summary().hasStarted()) {
+                showAccount(e.summary());
+                writeReport(e.summary(), e.message().in(terminal.wording()));
+            }
             return Main.report(
                     e,
                     terminal.callingProgram() == null
@@ -72,7 +82,9 @@ final class JobCommandRunner {
             terminal.endProgress();
         }
         boolean statsWritten = stats.write(summary, run.quarantinedCount(), null);
-        int exit = !statsWritten
+        boolean reportWritten = writeReport(summary, null);
+        showAccount(summary);
+        int exit = !statsWritten || !reportWritten
                 ? Main.FAILED
                 : summary.rowsRejected() + summary.rowsRejectedEarlier() + run.quarantinedCount() > 0
                         ? Main.REJECTS
@@ -86,5 +98,29 @@ final class JobCommandRunner {
                         + (run.settings().isOn(JobKey.DRY_RUN) ? "; dry run, rolled back" : ""),
                 Main.counts(summary, exit));
         return exit;
+    }
+
+    private void showAccount(Summary summary) {
+        AccountText.of(summary, run.hasInput()).forEach(terminal::logAccountLine);
+    }
+
+    /** Returns false if the report was asked for, and could not be written. */
+    private boolean writeReport(Summary summary, @Nullable String error) {
+        Path file = run.settings().path(JobKey.REPORT);
+        if (file == null) {
+            return true;
+        }
+        String job = switch (request.command()) {
+            case CALL, RUN -> request.operand();
+            case SELECT -> "a query";
+            default -> "an SQL script";
+        };
+        try {
+            new RunReportPage(job, run.databaseName(), run.settings(), summary, error).write(file);
+            return true;
+        } catch (IOException e) {
+            terminal.error("Cannot write the report to " + file + ": " + Words.messageOf(e) + ".");
+            return false;
+        }
     }
 }

@@ -26,6 +26,10 @@ enum LogEvent {
         this.level = level;
     }
 
+    boolean showsWhenQuiet() {
+        return this == NOTICE || this == ERROR || this == TRACE;
+    }
+
     /**
      * Formats one JSON log line.
      *

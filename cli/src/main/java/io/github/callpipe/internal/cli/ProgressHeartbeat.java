@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.message.Words;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -10,8 +10,7 @@ final class ProgressHeartbeat implements AutoCloseable {
     private static final long INTERVAL_MILLIS = Long.getLong("callpipe.heartbeatMillis", 10_000);
 
     private final Terminal terminal;
-    private long rows;
-    private double fractionRead = -1;
+    private RunProgress progress = new RunProgress(0, 0, -1, -1);
     private boolean closed;
 
     ProgressHeartbeat(Terminal terminal) {
@@ -23,18 +22,17 @@ final class ProgressHeartbeat implements AutoCloseable {
                 .execute(this::logAndReschedule);
     }
 
-    synchronized void update(long newRows, double newShare) {
-        rows = newRows;
-        fractionRead = newShare;
+    synchronized void update(RunProgress now) {
+        progress = now;
     }
 
     private synchronized void logAndReschedule() {
         if (!closed) {
-            long percent = Math.round(100 * fractionRead);
-            terminal.log(
-                    LogEvent.PROGRESS,
-                    Words.count(rows, "row") + " so far",
-                    fractionRead < 0 ? Map.of("rows", rows) : Map.of("rows", rows, "percent", percent));
+            Map<String, Long> details = new HashMap<>(Map.of("rows", progress.rows(), "rejects", progress.rejects()));
+            if (progress.share() >= 0) {
+                details.put("percent", Math.round(100 * progress.share()));
+            }
+            terminal.log(LogEvent.PROGRESS, progress.counts(" so far"), details);
             start();
         }
     }

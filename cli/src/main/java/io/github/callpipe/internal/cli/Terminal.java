@@ -48,6 +48,9 @@ final class Terminal implements JobHost {
     private @Nullable PythonBridge bridge;
     private boolean showsStatus;
     private volatile boolean logsJson;
+    private volatile boolean isQuiet;
+    private long rejects;
+    private long totalRows = -1;
     private final ProgressHeartbeat progressHeartbeat = new ProgressHeartbeat(this);
 
     /**
@@ -119,6 +122,17 @@ final class Terminal implements JobHost {
         logsJson = form == null ? logsJson : form.strip().equalsIgnoreCase("json");
     }
 
+    void setQuiet(boolean quiet) {
+        isQuiet = quiet;
+    }
+
+    /** A JSON log has no such lines, because a program reads the account from the statistics. */
+    void logAccountLine(String line) {
+        if (!logsJson) {
+            log(LogEvent.SUMMARY, line, Map.of());
+        }
+    }
+
     void log(String text) {
         log(LogEvent.NOTE, text, Map.of());
     }
@@ -133,6 +147,9 @@ final class Terminal implements JobHost {
      * @param lead the prefix that shows the kind of event in text logs
      */
     private synchronized void log(LogEvent logEvent, String lead, String text, Map<String, ?> details) {
+        if (isQuiet && !logEvent.showsWhenQuiet()) {
+            return;
+        }
         clearStatus();
         String shown = text.lines().map(Terminal::escapeControlChars).collect(joining("\n"));
         err.println(logsJson ? logEvent.asJson(Instant.now(), shown, details) : lead + shown);
@@ -165,11 +182,18 @@ final class Terminal implements JobHost {
     }
 
     @Override
+    public void counts(long rejected, long total) {
+        rejects = rejected;
+        totalRows = total;
+    }
+
+    @Override
     public void progress(long rows, double share) {
+        RunProgress progress = new RunProgress(rows, rejects, totalRows, share);
         if (logsJson) {
-            progressHeartbeat.update(rows, share);
-        } else if (ttyStreams.contains("err")) {
-            terminalProgressBar.update(rows, share);
+            progressHeartbeat.update(progress);
+        } else if (ttyStreams.contains("err") && !isQuiet) {
+            terminalProgressBar.update(progress, System.nanoTime());
         }
     }
 
@@ -181,7 +205,6 @@ final class Terminal implements JobHost {
 
     void endProgress() {
         progressHeartbeat.close();
-        terminalProgressBar.close();
         clearStatus();
     }
 

@@ -9,7 +9,13 @@ public final class Savepoints {
     private Savepoints() {}
 
     public static Savepoint set(TrackedConnection link) throws SQLException {
-        return link.callDriver(link.connection()::setSavepoint);
+        EffectCounter counter = link.effectCounter();
+        TrackedConnection.SqlRunnable afterRollback = counter == null ? null : counter.beforeSavepoint();
+        Savepoint savepoint = link.callDriver(link.connection()::setSavepoint);
+        if (afterRollback != null) {
+            link.afterRollbackTo.put(savepoint, afterRollback);
+        }
+        return savepoint;
     }
 
     /** If the database cannot release a savepoint, the savepoint remains until the transaction ends. */
@@ -18,6 +24,7 @@ public final class Savepoints {
             if (link.releasesSavepoints) {
                 link.sendControlCommand(() -> link.connection().releaseSavepoint(savepoint));
             }
+            link.afterRollbackTo.remove(savepoint);
         } catch (SQLFeatureNotSupportedException e) {
             // For a database without a dialect, this exception is the only sign that savepoints cannot be released.
         }
@@ -37,6 +44,7 @@ public final class Savepoints {
             throws SQLException {
         link.sendControlCommand(() -> link.connection().rollback(savepoint));
         boolean answer = question.run();
+        link.afterRollbackTo.getOrDefault(savepoint, () -> {}).run();
         try {
             release(link, savepoint);
         } catch (SQLException e) {

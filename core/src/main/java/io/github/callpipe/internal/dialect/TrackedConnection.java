@@ -4,9 +4,11 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -63,6 +65,11 @@ public final class TrackedConnection {
     private @Nullable SqlRunnable beforeNextStatement;
     private @Nullable TransactionPooler transactionPooler;
     private @Nullable CatalogCache catalogCache;
+    private @Nullable EffectCounter effectCounter;
+
+    /** Holds what the effect counter wants to run after a rollback to each savepoint that is still set. */
+    final Map<Savepoint, SqlRunnable> afterRollbackTo = new IdentityHashMap<>();
+
     private volatile boolean unusable;
     private long roundTrips;
     private ServerSessionReader sessionReader = driversOwn -> null;
@@ -244,6 +251,16 @@ public final class TrackedConnection {
     }
 
     /** Returns null if the connection goes directly to the server. */
+    /** Returns null except during a dry run whose changes are counted. */
+    public @Nullable EffectCounter effectCounter() {
+        return effectCounter;
+    }
+
+    public void setEffectCounter(@Nullable EffectCounter counter) {
+        effectCounter = counter;
+        afterRollbackTo.clear();
+    }
+
     public @Nullable TransactionPooler pooler() {
         return transactionPooler;
     }

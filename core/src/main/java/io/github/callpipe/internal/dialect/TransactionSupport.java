@@ -202,6 +202,11 @@ public interface TransactionSupport {
         return routineHints -> checkDeferredConstraints(link);
     }
 
+    /** Returns the counter of a dry run's changes, or null if the database cannot tell them. */
+    default @Nullable EffectCounter createEffectCounter(TrackedConnection link) {
+        return null;
+    }
+
     /** Does what a commit would do, except that no work is kept. */
     interface SimulatedCommit {
         /** @param routineHints the hints of what the transaction ran last */

@@ -426,6 +426,7 @@ public final class Committer {
         totals.rowsRead += unit.rowCount();
 
         totals.rowsRejected += unit.rejects.size();
+        unit.addTo(totals.tally);
         try (unit) {
             forEachParticipant(participants, CommitParticipant::afterCommit);
         }

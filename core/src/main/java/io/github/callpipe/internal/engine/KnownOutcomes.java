@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class KnownOutcomes {
     public sealed interface KnownOutcome {}
 
-    public record KnownSuccess(Iterable<@Nullable Object[]> output, boolean gaveResult) implements KnownOutcome {}
+    public record KnownSuccess(Iterable<@Nullable Object[]> output, RowSuccess success) implements KnownOutcome {}
 
     public record KnownReject(Failure failure) implements KnownOutcome {}
 

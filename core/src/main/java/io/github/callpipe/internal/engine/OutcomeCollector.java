@@ -3,6 +3,7 @@ package io.github.callpipe.internal.engine;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.plan.row.RowOutcomeListener;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.ScriptCounts;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.List;
@@ -28,6 +29,7 @@ final class OutcomeCollector implements RowOutcomeListener {
     private final RunLoopConfig plan;
     private int handledCount;
     private long outputRows;
+    private boolean hasSkippedStep;
     private long lastSucceededRow;
     private @Nullable Failure pendingFailure;
 
@@ -67,6 +69,11 @@ final class OutcomeCollector implements RowOutcomeListener {
     }
 
     @Override
+    public void skippedStep() {
+        hasSkippedStep = true;
+    }
+
+    @Override
     public void counted(ScriptCounts counts) {
         unit.counts = unit.counts.plus(counts);
     }
@@ -75,7 +82,8 @@ final class OutcomeCollector implements RowOutcomeListener {
     public void done(boolean gaveResult, long updateCount) {
         rejectPending();
         WorkRow row = batch.get(handledCount++);
-        unit.addSucceeded(row, outputRows, gaveResult);
+        unit.addSucceeded(row, outputRows, new RowSuccess(gaveResult, outputRows > 0, hasSkippedStep));
+        hasSkippedStep = false;
         lastSucceededRow = row.number();
         outputRows = 0;
         runWorker.totals().lastUpdateCount = Math.max(0, updateCount);
@@ -85,6 +93,7 @@ final class OutcomeCollector implements RowOutcomeListener {
     public void failed(Failure failure) {
         rejectPending();
         pendingFailure = failure;
+        hasSkippedStep = false;
     }
 
     private void rejectPending() {

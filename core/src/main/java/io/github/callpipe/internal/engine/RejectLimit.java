@@ -1,8 +1,7 @@
 package io.github.callpipe.internal.engine;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.github.callpipe.internal.engine.policy.TransactionRules;
+import io.github.callpipe.internal.job.MaxRejects;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.HashSet;
 import java.util.Set;
@@ -18,15 +17,30 @@ public final class RejectLimit {
      */
     private final @Nullable Set<Long> reservedRows;
 
+    private RejectLimit(long maxRejects, @Nullable Set<Long> reservedRows) {
+        this.maxRejects = maxRejects;
+        this.reservedRows = reservedRows;
+    }
+
     /**
-     * Creates the limit for a run.
+     * Creates the limit for a run on one connection.
      *
-     * @param earlier the number of rejects from earlier runs that the connections do not count themselves
+     * @param rows the number of rows that a percentage refers to
      */
-    public RejectLimit(TransactionRules rules, boolean severalConnections, long earlier) {
-        Long bound = rules.policy().maxRejects();
-        this.maxRejects = rules.hasRejects() ? requireNonNullElse(bound, Long.MAX_VALUE) - earlier : 0;
-        this.reservedRows = severalConnections && bound != null ? new HashSet<>() : null;
+    public static RejectLimit of(TransactionRules rules, long rows) {
+        MaxRejects bound = rules.policy().maxRejects();
+        return new RejectLimit(!rules.hasRejects() ? 0 : bound == null ? Long.MAX_VALUE : bound.allowedOf(rows), null);
+    }
+
+    /**
+     * Returns the same limit for several connections to share.
+     *
+     * @param earlier the number of rejects from earlier runs, which the connections do not count themselves
+     */
+    public RejectLimit shared(long earlier) {
+        return maxRejects == 0 || maxRejects == Long.MAX_VALUE
+                ? this
+                : new RejectLimit(maxRejects - earlier, new HashSet<>());
     }
 
     /** Returns how many failed rows a batch may skip without consulting this limit again. */

@@ -20,8 +20,8 @@ public interface RowFilter {
     /** Returns whether the row has the same key as a row that has run but may still be rolled back. */
     boolean repeatsUncommittedRow(WorkRow row);
 
-    /** Announces that this many skipped rows will be filtered again. */
-    void unskip(long rows);
+    /** Announces that a skipped row will be filtered again. */
+    void unskip(WorkRow row);
 
     /** Reports the outcome of a row, again if the row is replayed. Any thread may call this method. */
     void recordOutcome(WorkRow row, boolean succeeded);

@@ -52,7 +52,6 @@ public final class RowQueue implements AutoCloseable {
 
     private Runnable earlierRowsBarrier = () -> {};
 
-    /** Takes ownership of the reader. */
     public RowQueue(SourceReader reader, StopRequest stop, Clock clock) {
         this.clock = clock;
         this.reader = reader;
@@ -306,7 +305,7 @@ public final class RowQueue implements AutoCloseable {
     void requeueRolledBack(Stream<WorkRow> rows) {
         pushBack(rows);
         if (filter != null) {
-            filter.unskip(repeats.requeueForFiltering());
+            repeats.requeueForFiltering(filter::unskip);
             outcomesKnownThrough = 0;
         }
     }
@@ -320,6 +319,11 @@ public final class RowQueue implements AutoCloseable {
         return reader != null && reader.lacksRequiredRows();
     }
 
+    /** Returns how many rows the run has to run in all, or -1 if that is not known. Any thread may call this method. */
+    long rowsToRun() {
+        return reader == null || filter != null ? -1 : reader.rowsToRun();
+    }
+
     public double progress() {
         return reader == null ? -1 : reader.progress();
     }
@@ -328,8 +332,5 @@ public final class RowQueue implements AutoCloseable {
     public void close() {
         pushedBack.forEach(PeekingRows::close);
         repeats.close();
-        if (reader != null) {
-            reader.close();
-        }
     }
 }

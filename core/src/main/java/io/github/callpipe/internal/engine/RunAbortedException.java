@@ -3,6 +3,7 @@ package io.github.callpipe.internal.engine;
 import io.github.callpipe.CallpipeException.Code;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.policy.TransactionRules;
+import io.github.callpipe.internal.job.MaxRejects;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
@@ -95,7 +96,7 @@ public final class RunAbortedException extends Exception {
      *
      * @param bound the reject limit, if reaching that limit is why the row cannot be rejected
      */
-    static RunAbortedException atRow(WorkRow row, Failure failure, @Nullable Long bound) {
+    static RunAbortedException atRow(WorkRow row, Failure failure, @Nullable MaxRejects bound) {
         return atRow(
                 null,
                 row.number(),

@@ -122,7 +122,11 @@ final class RunLoop {
         }
         send(batch);
         endTransactionIfDue();
-        runWorker.listener().progress(runWorker.totals().rowsRead + unit.rowCount(), queue.progress());
+        runWorker.reportProgress(
+                runWorker.totals().rowsRead + unit.rowCount(),
+                runWorker.totals().rowsRejected + unit.rejectCountWithDeferred(),
+                queue,
+                queue.progress());
     }
 
     /**

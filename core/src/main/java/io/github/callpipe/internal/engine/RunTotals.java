@@ -1,13 +1,26 @@
 package io.github.callpipe.internal.engine;
 
+import io.github.callpipe.Effects;
+import io.github.callpipe.internal.engine.account.RowTally;
+import io.github.callpipe.internal.engine.account.RunHistory;
+import io.github.callpipe.internal.engine.account.Timeline;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.plan.row.ScriptCounts;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Holds the running totals of a job, which only the job's own thread changes. Only committed work counts as read,
  * written or rejected.
  */
 public final class RunTotals {
+    /** This covers the whole job. The connections of a parallel run all report to the tally of the run's own totals. */
+    public final RowTally tally = new RowTally();
+
+    public final RunHistory history = new RunHistory();
+    public final Timeline timeline = new Timeline();
+    public boolean isDryRun;
+    public @Nullable Effects effects;
+
     public long rowsRead;
     public long rowsWritten;
     public long rowsRejected;

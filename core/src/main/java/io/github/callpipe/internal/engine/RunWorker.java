@@ -152,6 +152,17 @@ public record RunWorker(
         }
     }
 
+    /**
+     * Reports how far the run has got.
+     *
+     * @param queue the queue that reads the input
+     */
+    public void reportProgress(long rows, long rejects, RowQueue queue, double share) {
+        totals.timeline.add(clock().nanoTime(), rows);
+        listener.counts(rejects, queue.rowsToRun());
+        listener.progress(rows, share);
+    }
+
     public Clock clock() {
         return link().clock();
     }

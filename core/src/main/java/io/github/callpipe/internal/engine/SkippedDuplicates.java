@@ -3,6 +3,7 @@ package io.github.callpipe.internal.engine;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,18 +23,13 @@ final class SkippedDuplicates implements AutoCloseable {
         skipped.close();
     }
 
-    /**
-     * Queues the skipped rows to be filtered again.
-     *
-     * @return how many input rows are no longer skipped
-     */
-    long requeueForFiltering() {
+    /** Queues the skipped rows to be filtered again, after passing each of them to the consumer. */
+    void requeueForFiltering(Consumer<WorkRow> noLongerSkipped) {
         InputSpool rows = skipped;
         skipped = new InputSpool();
         rows.flushBuffer();
-        long lines = rows.stream().mapToLong(WorkRow::size).sum();
+        rows.stream().forEach(noLongerSkipped);
         toRefilter.addFirst(new PeekingRows(rows.stream().onClose(rows::close)));
-        return lines;
     }
 
     /** Returns the earliest rows that must be filtered again, or null if there are none. */

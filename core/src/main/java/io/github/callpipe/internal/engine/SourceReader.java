@@ -1,6 +1,10 @@
 package io.github.callpipe.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.callpipe.internal.connection.BackgroundThreads;
+import io.github.callpipe.internal.engine.account.RowTally;
 import io.github.callpipe.internal.job.InputRange;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.message.Words;
@@ -11,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class SourceReader implements AutoCloseable {
     private static final int CHUNK_ROWS = 256;
     private static final long CHUNK_BYTES = 256 << 10;
+    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** A batch waits this long for further rows from a pipe. */
     private static final Duration PIPE_BATCH_WAIT = Duration.ofMillis(100);
@@ -34,7 +40,15 @@ public final class SourceReader implements AutoCloseable {
     private final boolean requiresRows;
     private final @Nullable RowChannel channel;
     private final @Nullable Thread readAheadThread;
+    private final RowTally tally;
+    private final long knownRowCount;
+
+    /** Is true if the source has an end that reading reaches without waiting for another program. */
+    private final boolean isFinite;
+
     private long lastRead;
+    private boolean hasFailed;
+    private volatile boolean isAbandoned;
 
     /**
      * Creates the reader, and starts reading ahead if the source allows it.
@@ -42,7 +56,10 @@ public final class SourceReader implements AutoCloseable {
      * @param rows the rows of the source
      * @param ready prepares a row for sending
      */
-    public SourceReader(Source source, NumberedRows rows, JobSpec job, UnaryOperator<WorkRow> ready) {
+    public SourceReader(Source source, NumberedRows rows, JobSpec job, RowTally tally, UnaryOperator<WorkRow> ready) {
+        this.tally = tally;
+        this.knownRowCount = source.rowCount();
+        this.isFinite = !source.isPipe() && (source.readsAhead() || knownRowCount >= 0 || source.progress() >= 0);
         this.source = source;
         this.rows = rows;
         this.inputRange = job.range();
@@ -63,8 +80,8 @@ public final class SourceReader implements AutoCloseable {
     /** Returns the next row, or null at the end. */
     @Nullable
     WorkRow read() throws IOException {
-        while (lastRead < inputRange.last()) {
-            WorkRow row = rows.next();
+        while (lastRead < inputRange.last() && !isAbandoned) {
+            WorkRow row = readAndCount();
             if (row == null) {
                 break;
             }
@@ -74,6 +91,49 @@ public final class SourceReader implements AutoCloseable {
             }
         }
         return null;
+    }
+
+    private @Nullable WorkRow readAndCount() throws IOException {
+        // A source that has failed must not be read again.
+        hasFailed = true;
+        WorkRow row = rows.next();
+        hasFailed = false;
+        if (row == null) {
+            tally.endInput();
+        } else {
+            tally.addInput(row);
+        }
+        return row;
+    }
+
+    /**
+     * Reads the rows that the run will not take, only to count them. If that is not possible, or once it is no longer
+     * wanted, the number of the input's rows stays unknown.
+     */
+    public void countRemainingRows(BooleanSupplier isWanted) {
+        if (!isFinite || tally.inputRows() != null) {
+            return;
+        }
+        isAbandoned = true;
+        try {
+            for (boolean readsAhead = channel != null; readsAhead; ) {
+                if (!isWanted.getAsBoolean()) {
+                    return;
+                }
+                readsAhead = !requireNonNull(channel).await(POLL_NANOS) || channel.take() != null;
+            }
+            while (!hasFailed && tally.inputRows() == null && isWanted.getAsBoolean()) {
+                readAndCount();
+            }
+        } catch (IOException | RuntimeException e) {
+            // These rows were not to be run, so their faults do not concern the run.
+        }
+    }
+
+    /** Returns how many rows the job selects that no earlier run has done, or -1 if that is not known. */
+    long rowsToRun() {
+        long all = requireNonNullElse(tally.inputRows(), knownRowCount);
+        return all < 0 ? -1 : inputRange.countWithin(all) - tally.rowsFromEarlierRuns();
     }
 
     private void readAheadInto(RowChannel ahead, UnaryOperator<WorkRow> ready) {

@@ -4,10 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.engine.account.DoneCounts;
+import io.github.callpipe.internal.engine.account.RowTally;
 import io.github.callpipe.internal.engine.policy.ErrorRules;
 import io.github.callpipe.internal.engine.reject.RejectRowFormat;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.message.MessageText;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.ScriptCounts;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.spool.Spool;
@@ -57,6 +60,7 @@ public final class UnitOfWork implements AutoCloseable {
             long noResult,
             long groups,
             ScriptCounts counts,
+            DoneCounts doneCounts,
             long lastRow,
             List<WorkRow> deferredRejects,
             long released) {}
@@ -71,13 +75,14 @@ public final class UnitOfWork implements AutoCloseable {
     public final Spool noResult = new Spool();
 
     /**
-     * Holds, for each successful row, the number of its output rows and whether the row is in {@link #noResult}. It is
+     * Holds, for each successful row, the number of its output rows and its {@link RowSuccess}, which lacks a result only if the row is in {@link #noResult}. It is
      * filled only if the options ask for it.
      */
     public final Spool outputCounts = new Spool();
 
     ScriptCounts counts = ScriptCounts.NONE;
 
+    private DoneCounts doneCounts = DoneCounts.NONE;
     private final UnitOptions options;
     private InputSpool inputs = new InputSpool();
     /** Counts the input rows in the unit, including every row of a group. */
@@ -185,15 +190,36 @@ public final class UnitOfWork implements AutoCloseable {
     }
 
     /** Adds a successful row, whose output rows have already been added. */
-    void addSucceeded(WorkRow row, long outputRows, boolean gaveResult) {
+    void addSucceeded(WorkRow row, long outputRows, RowSuccess success) {
         notifyFilter(row, true);
         add(row);
-        boolean gaveNone = !gaveResult && options.keepsNoResultRows();
+        doneCounts = doneCounts.plus(row, success);
+        boolean gaveNone = !success.gaveResult() && options.keepsNoResultRows();
         if (options.keepsOutputCounts()) {
-            outputCounts.add(new Object[] {outputRows, gaveNone});
+            outputCounts.add(new Object[] {
+                outputRows, new RowSuccess(!gaveNone, success.gaveOutput(), success.skippedStep()).toBits()
+            });
         }
         if (gaveNone) {
             row.memberRows().forEach(line -> noResult.add(line.values()));
+        }
+    }
+
+    /** Decodes an element of {@link #outputCounts}. */
+    public static RowSuccess successOf(@Nullable Object[] outputCount) {
+        return RowSuccess.ofBits((Long) requireNonNull(outputCount[1]));
+    }
+
+    /** Adds the unit's outcomes to the tally, unless they must first be put in order with those of other connections. */
+    public void addTo(RowTally tally) {
+        if (options.isParallel()) {
+            return;
+        }
+        tally.addDone(doneCounts, this::succeededRows);
+        if (rejects.size() > 0) {
+            tally.addRejected(StreamSupport.stream(rejects.spliterator(), false)
+                    .map(row -> RejectRowFormat.readInput(row, options.inputFieldCount()))
+                    .iterator());
         }
     }
 
@@ -212,7 +238,7 @@ public final class UnitOfWork implements AutoCloseable {
         if (knownOutcome instanceof KnownOutcomes.KnownSuccess knownSuccess) {
             long before = output.size();
             knownSuccess.output().forEach(output::add);
-            addSucceeded(row, output.size() - before, knownSuccess.gaveResult());
+            addSucceeded(row, output.size() - before, knownSuccess.success());
         } else {
             Failure failure = ((KnownOutcomes.KnownReject) knownOutcome).failure();
             notifyFilter(row, !failure.rolledBack());
@@ -328,7 +354,7 @@ public final class UnitOfWork implements AutoCloseable {
     public interface RowOutcomeVisitor {
         void failed(WorkRow row, Failure failure) throws SQLException;
 
-        void succeeded(WorkRow row, long outputRows, boolean gaveNone) throws SQLException;
+        void succeeded(WorkRow row, long outputRows, RowSuccess success) throws SQLException;
     }
 
     /** Reports the outcome of each row in order. The unit must keep its {@link #outputCounts}. */
@@ -345,7 +371,7 @@ public final class UnitOfWork implements AutoCloseable {
                 }
             } else {
                 @Nullable Object[] result = results.next();
-                rowOutcomeVisitor.succeeded(row, (Long) requireNonNull(result[0]), Objects.equals(result[1], true));
+                rowOutcomeVisitor.succeeded(row, (Long) requireNonNull(result[0]), successOf(result));
             }
         }
     }
@@ -392,6 +418,7 @@ public final class UnitOfWork implements AutoCloseable {
                 noResult.size(),
                 outputCounts.size(),
                 counts,
+                doneCounts,
                 lastRow,
                 held,
                 releasedRejectCount);
@@ -406,6 +433,7 @@ public final class UnitOfWork implements AutoCloseable {
         inputRowCount = mark.lines();
         rejectedEntryCount = mark.rejected();
         counts = mark.counts();
+        doneCounts = mark.doneCounts();
         lastRow = mark.lastRow();
         held = mark.deferredRejects();
         releasedRejectCount = mark.released();
@@ -414,7 +442,7 @@ public final class UnitOfWork implements AutoCloseable {
     /** Empties the unit for the next transaction. Deferred rejects are kept. */
     @Override
     public void close() {
-        resetTo(new UnitSnapshot(0, 0, 0, 0, 0, 0, 0, ScriptCounts.NONE, lastRow, held, 0));
+        resetTo(new UnitSnapshot(0, 0, 0, 0, 0, 0, 0, ScriptCounts.NONE, DoneCounts.NONE, lastRow, held, 0));
         deferredRowsAtStart = deferredRowCount();
         suspectRejects.clear();
         irrevocable = false;

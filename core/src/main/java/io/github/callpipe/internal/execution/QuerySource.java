@@ -86,6 +86,11 @@ public final class QuerySource implements Source {
     }
 
     @Override
+    public long rowCount() {
+        return rows.rowCount();
+    }
+
+    @Override
     public double progress() {
         return rows.progress();
     }

@@ -18,6 +18,11 @@ record RowLocatingListener(Listener listener, RowLocations places) implements Li
     }
 
     @Override
+    public void counts(long rejects, long total) {
+        listener.counts(rejects, total);
+    }
+
+    @Override
     public void progress(long rows, double share) {
         listener.progress(rows, share);
     }

@@ -11,10 +11,12 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.connection.TransactionController;
+import io.github.callpipe.internal.dialect.EffectCounter;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.engine.CommitParticipant;
 import io.github.callpipe.internal.engine.HookRunner;
 import io.github.callpipe.internal.engine.NumberedRows;
@@ -29,6 +31,7 @@ import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.SourceReader;
 import io.github.callpipe.internal.engine.Throttle;
 import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.account.RowTally;
 import io.github.callpipe.internal.engine.parallel.ParallelRun;
 import io.github.callpipe.internal.engine.policy.RunMode;
 import io.github.callpipe.internal.engine.policy.TransactionRules;
@@ -74,6 +77,8 @@ public final class RunLifecycle {
     private final RoutineChangeCheck routineCheck;
     private final Throttle throttle;
     private final InputRows input;
+    private final RunAccounting accounting;
+    private RoutineHints programHints = RoutineHints.NONE;
     private ProgressRecorder progressRecorder = ProgressRecorder.NONE;
 
     /** Is true if the open transaction holds the work of the before-loop hook. */
@@ -109,6 +114,7 @@ public final class RunLifecycle {
                 stop);
         this.runOutputs = new RunOutputs(request.sinks());
         this.input = new InputRows(request, job);
+        this.accounting = new RunAccounting(request, job, runWorker);
         String pause = job.throttleSettings().pauseWhile();
         // A dry run's transaction lasts until the run ends, so there is no point at which it could pause.
         this.throttle = new Throttle(
@@ -133,15 +139,13 @@ public final class RunLifecycle {
             if (runFailure == null) {
                 request.listener().finished(totals.rowsRejected + totals.rejectedEarlier);
             }
-            runLifecycle.progressRecorder.afterRunEnded(
-                    totals,
+            runLifecycle.recordEnd(
                     ExitCodes.of(totals, runFailure == null ? null : runFailure.code(), false),
                     runFailure == null ? null : runFailure.message().in(request.wording()));
             return runReport;
         } catch (CallpipeException e) {
             MessageText message = MessageText.of(e.message()).withRowsNamed(request.rowLocations()::describeRows);
-            runLifecycle.progressRecorder.afterRunEnded(
-                    totals, ExitCodes.of(totals, e.code(), e.isRefused()), message.in(request.wording()));
+            runLifecycle.recordEnd(ExitCodes.of(totals, e.code(), e.isRefused()), message.in(request.wording()));
             throw request.rowLocations().hasFiles() ? new CallpipeException(e.code(), message, e.getCause()) : e;
         } finally {
             runLifecycle.progressRecorder.close();
@@ -150,7 +154,12 @@ public final class RunLifecycle {
         }
     }
 
+    private void recordEnd(int exitCode, @Nullable String error) {
+        progressRecorder.afterRunEnded(runWorker.totals(), accounting.end(exitCode, error));
+    }
+
     private RunReport execute() {
+        accounting.start();
         long start = runWorker.clock().nanoTime();
         long roundTrips = connection.link().roundTrips();
         RunAbortedException end;
@@ -200,7 +209,7 @@ public final class RunLifecycle {
 
     private @Nullable RunAbortedException dryRun() throws SQLException {
         RunAbortedException end = transactionController
-                .runAsDryRun(() -> Optional.ofNullable(prepareAndRun()))
+                .runAsDryRun(() -> Optional.ofNullable(runCountingEffects()))
                 .orElse(null);
         if (!transactionController.wasRollbackIncomplete()) {
             return end;
@@ -211,6 +220,20 @@ public final class RunLifecycle {
         return end.hasUnknownOutcome()
                 ? end
                 : end.markRollbackIncomplete(job.range().from());
+    }
+
+    private @Nullable RunAbortedException runCountingEffects() throws SQLException {
+        EffectCounter counter = connection.dialect().transactions().createEffectCounter(connection.link());
+        connection.link().setEffectCounter(counter);
+        try {
+            RunAbortedException end = prepareAndRun();
+            if (counter != null && !connection.link().isUnusable()) {
+                accounting.readEffects(counter, programHints);
+            }
+            return end;
+        } finally {
+            connection.link().setEffectCounter(null);
+        }
     }
 
     /**
@@ -456,6 +479,9 @@ public final class RunLifecycle {
         PlanContext context =
                 new PlanContext(connection, runWorker.listener()::note, !rules.needsRollback(), job.spelling());
         RowProgram program = plan(source, fields, context);
+        programHints = program.hints();
+        accounting.beginRows(source, fields);
+        long selectedRows = accounting.countForRejectLimit(source);
         List<SinkWriter> writers = runOutputs.check(fields, job.spelling(), program.outputFields());
         if (usesUnnamedCheckpoint() && !hasLoopOrCommitHooks()) {
             // Each row may bring its own SQL, and a blank input has no plan, so in both cases the hints are unknown.
@@ -470,19 +496,12 @@ public final class RunLifecycle {
         TransactionRules checked = rules.withChecks(clientCommitReason(writers), checksColumns);
         RunMode.ModeChoice modeChoice = RunMode.choose(checked, program.hints(), program.batching());
         routineCheck.begin(modeChoice.mode());
-        RunLoopConfig plan = new RunLoopConfig(
-                checked,
-                program,
-                modeChoice.mode(),
-                new RejectLimit(rules, false, 0),
-                throttle,
-                job.policy().dryRun() ? null : job.throttleSettings().reconnectTimeout(),
-                progressRecorder.knownOutcomes());
         boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
-        try (ParallelRun parallel = new ParallelRun(job, runWorker, plan, fields, request.catalogCache());
+        RowTally tally = runWorker.totals().tally;
+        try (ParallelRun parallel = new ParallelRun(job, runWorker, fields, request.catalogCache());
                 NumberedRows taken = input.grouped(rows, source);
-                RowQueue queue = new RowQueue(
-                        new SourceReader(source, taken, job, program::prepareRow), stop, runWorker.clock())) {
+                SourceReader reader = new SourceReader(source, taken, job, tally, program::prepareRow);
+                RowQueue queue = new RowQueue(reader, stop, runWorker.clock())) {
             hasChosenCheckpoint = true;
             if (!progressRecorder.skipCompletedRows(
                     queue,
@@ -490,9 +509,19 @@ public final class RunLifecycle {
                     program,
                     unitOptions(fields, null))) {
                 progressRecorder.replayEarlierOutput(writers);
+                accounting.endRows(reader, null);
                 return stop.isRequested() ? RunAbortedException.stopRequested() : null;
             }
             hasSkippedCompletedRows = true;
+            RunLoopConfig plan = new RunLoopConfig(
+                    checked,
+                    program,
+                    modeChoice.mode(),
+                    // In a series, the limit is for the rows of one run.
+                    RejectLimit.of(rules, selectedRows - (request.isSeries() ? tally.rowsFromEarlierRuns() : 0)),
+                    throttle,
+                    job.policy().dryRun() ? null : job.throttleSettings().reconnectTimeout(),
+                    progressRecorder.knownOutcomes());
             if (modeChoice.note() != null && !fields.isEmpty()) {
                 runWorker.note(modeChoice.note());
             }
@@ -511,9 +540,11 @@ public final class RunLifecycle {
             List<CommitParticipant> participants = new ArrayList<>(writers);
             participants.addAll(progressRecorder.begin(writers, program));
             endPreparation();
+            runWorker.totals().timeline.start(runWorker.clock().nanoTime());
             // After a parallel run, this loop finds the input exhausted and only does the final work.
             RunAbortedException end = spreads
                     ? parallel.run(
+                            plan,
                             queue,
                             form,
                             writers,
@@ -524,6 +555,7 @@ public final class RunLifecycle {
                 runOutputs.writeRowsAwaitingColumns(end);
                 progressRecorder.afterEarlyEnd(end);
             }
+            accounting.endRows(reader, end);
             return end;
         } catch (RunAbortedException e) {
             return e;

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.execution;
 
+import io.github.callpipe.Checkpoints;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.connection.StopRequest;
@@ -14,6 +15,7 @@ import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  *     before the first step
  * @param sinks the sinks for the output, the rejects and the rows without a result, keyed by the setting that names
  *     each sink
+ * @param inputs supplies the input's files for the run's record, or is null if the caller has not named them
  * @param catalogCache the cache of what the database has reported about the job so far
  */
 public record RunRequest(
@@ -36,6 +39,7 @@ public record RunRequest(
         Map<Setting, Sink> sinks,
         @Nullable IdempotencyKeys keys,
         @Nullable ReopenableFiles files,
+        @Nullable Supplier<List<Checkpoints.Input>> inputs,
         CatalogCache catalogCache,
         Listener listener,
         Wording wording,

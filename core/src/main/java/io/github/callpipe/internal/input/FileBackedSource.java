@@ -72,6 +72,11 @@ public interface FileBackedSource extends Source {
         }
 
         @Override
+        public long rowCount() {
+            return file.rowCount();
+        }
+
+        @Override
         public double progress() {
             return file.progress();
         }

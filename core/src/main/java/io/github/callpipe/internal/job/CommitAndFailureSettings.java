@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * How a job handles transactions and failures.
  *
  * @param batch the number of calls per round trip, or null to adapt the batch size automatically
- * @param maxRejects the maximum number of rejected rows, or null for no limit
+ * @param maxRejects the limit on rejected rows, or null for no limit
  * @param key the field whose value keeps rows together on one connection
  */
 public record CommitAndFailureSettings(
@@ -18,7 +18,7 @@ public record CommitAndFailureSettings(
         @Nullable Integer batch,
         int retries,
         @Nullable Duration timeout,
-        @Nullable Long maxRejects,
+        @Nullable MaxRejects maxRejects,
         OnError onError,
         OnStop onStop,
         @Nullable String checkpoint,
@@ -38,7 +38,6 @@ public record CommitAndFailureSettings(
                 timeout == null || (timeout.compareTo(MAX_TIMEOUT) <= 0 && timeout.toMillis() >= 1),
                 Setting.TIMEOUT,
                 " must be at least 0.001 seconds and at most a year.");
-        JobErrors.require(maxRejects == null || maxRejects >= 0, Setting.MAX_REJECTS, " must be 0 or more.");
         JobErrors.require(
                 checkpoint == null || (!checkpoint.isBlank() && checkpoint.length() <= MAX_NAME_LENGTH),
                 Setting.CHECKPOINT,

@@ -26,4 +26,10 @@ public record InputRange(long from, long limit, RowNumberSet skipped) {
     public boolean includes(long row) {
         return row >= from && row <= last() && skipped.firstOutside(row) == row;
     }
+
+    /** Returns how many rows the range takes from an input of this many rows. */
+    public long countWithin(long rows) {
+        long last = Math.min(rows, last());
+        return last < from ? 0 : RowNumberSet.of(from, last).without(skipped).size();
+    }
 }

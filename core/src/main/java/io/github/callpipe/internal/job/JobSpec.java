@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  *     grouping
  * @param oncePer the fields of the key that the checkpoint records, or an empty list if the checkpoint records
  *     positions
+ * @param sums the input fields for which the run keeps control totals
  */
 public record JobSpec(
         List<NamedStep> steps,
@@ -33,6 +34,7 @@ public record JobSpec(
         @Nullable String outTable,
         List<String> groupByFields,
         List<String> oncePer,
+        List<String> sums,
         ThrottleSettings throttleSettings) {
     public JobSpec {
         JobErrors.require(
@@ -54,6 +56,7 @@ public record JobSpec(
                 outTable,
                 groupByFields,
                 oncePer,
+                sums,
                 throttleSettings);
     }
 

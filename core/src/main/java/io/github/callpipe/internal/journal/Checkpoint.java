@@ -3,6 +3,7 @@ package io.github.callpipe.internal.journal;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Checkpoints;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
@@ -15,6 +16,7 @@ import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.account.RunHistory;
 import io.github.callpipe.internal.engine.parallel.ParallelProgress;
 import io.github.callpipe.internal.input.MultiFileSource;
 import io.github.callpipe.internal.job.InputRange;
@@ -27,6 +29,7 @@ import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
 import io.github.callpipe.internal.journal.entry.RecoveredRows;
 import io.github.callpipe.internal.journal.entry.SeriesState;
+import io.github.callpipe.internal.journal.entry.StoredAccount;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
 import io.github.callpipe.internal.journal.marks.FileMarks;
 import io.github.callpipe.internal.journal.marks.KeyMarks;
@@ -126,6 +129,7 @@ final class Checkpoint implements ProgressRecorder {
             if (name.mayBeContinuation()) {
                 continued.findAlreadyContinued(store);
             }
+            recordOrigin(totals.history);
             return true;
         }
         earlier = store.read(progressMarks.order());
@@ -137,7 +141,22 @@ final class Checkpoint implements ProgressRecorder {
             continued.find(store, files.appendOnlyOutput().isEmpty());
         }
         hasReadEarlierRun = true;
+        recordOrigin(totals.history);
         return true;
+    }
+
+    /** Each run of a series starts a job of its own, unless the run before it did not finish. */
+    private void recordOrigin(RunHistory history) {
+        CheckpointEntry entry = earlier.entry();
+        Checkpoints.Purpose purpose = Checkpoints.Purpose.START;
+        if (entry != null && job.policy().rerun() == RerunMode.RETRY_REJECTS) {
+            purpose = Checkpoints.Purpose.RETRY_REJECTS;
+        } else if (entry != null && entry.phase() != SeriesState.SeriesPhase.ENDED) {
+            purpose = Checkpoints.Purpose.RESUME;
+        }
+        StoredAccount stored = purpose == Checkpoints.Purpose.START ? null : StoredAccount.of(entry);
+        history.follow(stored == null ? List.of() : stored.runs(), purpose, log.number());
+        log.recordOrigin(history.current().origin(), runWorker.listener()::note);
     }
 
     @Override
@@ -215,7 +234,12 @@ final class Checkpoint implements ProgressRecorder {
                 progressMarks.skipCompletedRows(queue, input, earlier, recoveredRows);
         resumeState = new ResumeState(
                 recoveredRows,
-                new CheckpointEntryFactory(progressMarks, steps, names, beforeLoopDigest),
+                new CheckpointEntryFactory(
+                        progressMarks,
+                        steps,
+                        names,
+                        beforeLoopDigest,
+                        runWorker.totals().history.all()),
                 form,
                 writtenProgress);
         if (writtenProgress == null) {
@@ -330,7 +354,13 @@ final class Checkpoint implements ProgressRecorder {
             kept.clear(CheckpointRowLists.RowListKind.REJECTS);
         }
         OutputTracker tracker = new OutputTracker(
-                files, progressMarks, kept, program.outputFields(), writers, requireNonNull(from.reach()));
+                files,
+                progressMarks,
+                kept,
+                program.outputFields(),
+                writers,
+                runWorker.totals().tally,
+                requireNonNull(from.reach()));
         if (!job.policy().dryRun()) {
             writeCopies(writers);
             CheckpointRowLists.RowListKind.COPIES.stream()
@@ -437,6 +467,7 @@ final class Checkpoint implements ProgressRecorder {
         try (UnitOfWork rows = new UnitOfWork(from.form())) {
             from.recovered().restoreUnreached(rows, totals);
             totals.laterCommittedRows = totals.laterCommittedRows.union(OutputTracker.rowNumbers(rows));
+            rows.addTo(totals.tally);
             tracker.writeOutOfOrder(rows);
         } catch (RunAbortedException e) {
             end.merge(e);
@@ -449,7 +480,8 @@ final class Checkpoint implements ProgressRecorder {
     }
 
     @Override
-    public void afterRunEnded(RunTotals totals, int exitCode, @Nullable String error) {
+    public void afterRunEnded(RunTotals totals, Checkpoints.End end) {
+        int exitCode = end.exitCode();
         boolean isComplete = exitCode == ExitCodes.DONE || exitCode == ExitCodes.REJECTS;
         boolean hasWrittenNothing = (isComplete || hasEndedEarly) && hasWrittenNothing(isComplete);
         if (!continued.isEmpty() && outputs != null && (isComplete || hasWrittenNothing)) {
@@ -458,9 +490,8 @@ final class Checkpoint implements ProgressRecorder {
         }
         if (!name.isUserSupplied() && (exitCode == ExitCodes.DONE || hasWrittenNothing)) {
             runBestEffort(store::remove);
-        } else if ((exitCode == ExitCodes.DONE || (isComplete && progressMarks.isSeries()))
-                && earlier.kept().hasCopies()) {
-            runBestEffort(() -> store.amend(CheckpointRowLists::withoutCopies));
+        } else {
+            amendAfterRun(totals, exitCode, isComplete);
         }
         MultiFileSource folder = request.folder();
         if (folder != null
@@ -471,7 +502,24 @@ final class Checkpoint implements ProgressRecorder {
                 && (isComplete || hasEndedEarly)) {
             runBestEffort(() -> progressMarks.filesToArchive(folder, isComplete).forEach(folder.owner()::done));
         }
-        log.end(totals, exitCode, error);
+        log.end(end);
+    }
+
+    /** Deletes the copies that no run will need, and records the run's end for a later run that continues the job. */
+    private void amendAfterRun(RunTotals totals, int exitCode, boolean isComplete) {
+        boolean dropsCopies = (exitCode == ExitCodes.DONE || (isComplete && progressMarks.isSeries()))
+                && earlier.kept().hasCopies();
+        // Only after an orderly end is the entry sure to be this run's own, and to cover all the rows that it has
+        // counted.
+        boolean recordsEnd = outputs != null && (isComplete || (hasEndedEarly && !mayHaveUnrecordedWork));
+        if (dropsCopies || recordsEnd) {
+            runBestEffort(() -> store.amend(entry -> {
+                CheckpointEntry ended = recordsEnd
+                        ? new StoredAccount(totals.tally.snapshot(), totals.history.all()).addTo(entry)
+                        : entry;
+                return dropsCopies ? CheckpointRowLists.withoutCopies(ended) : ended;
+            }));
+        }
     }
 
     private boolean hasWrittenNothing(boolean isComplete) {

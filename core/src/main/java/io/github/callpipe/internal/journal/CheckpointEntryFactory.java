@@ -1,8 +1,10 @@
 package io.github.callpipe.internal.journal;
 
+import io.github.callpipe.Checkpoints;
 import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.SeriesState;
+import io.github.callpipe.internal.journal.entry.StoredAccount;
 import io.github.callpipe.internal.journal.marks.ProgressMarks;
 import io.github.callpipe.internal.value.JsonText;
 import java.util.LinkedHashMap;
@@ -16,6 +18,7 @@ final class CheckpointEntryFactory {
     private final ProgressMarks progressMarks;
     private final String steps;
     private final List<String> input;
+    private final List<Checkpoints.PastRun> runs;
 
     /**
      * Holds a digest of the before-loop hook, whose work is committed with the run's start, or null if there is no such
@@ -30,9 +33,15 @@ final class CheckpointEntryFactory {
      * Creates the factory for one run.
      *
      * @param input the names of the input's fields
+     * @param runs the runs of the job, ending with this run
      */
     CheckpointEntryFactory(
-            ProgressMarks progressMarks, String steps, List<String> input, @Nullable String beforeLoopDigest) {
+            ProgressMarks progressMarks,
+            String steps,
+            List<String> input,
+            @Nullable String beforeLoopDigest,
+            List<Checkpoints.PastRun> runs) {
+        this.runs = runs;
         this.progressMarks = progressMarks;
         this.steps = steps;
         this.input = input;
@@ -59,6 +68,7 @@ final class CheckpointEntryFactory {
         outputs.putAll(place.outputs());
         outputs.put(CheckpointEntry.KEPT_LISTS, CheckpointRowLists.asJson(place.kept()));
         outputs.putAll(to.tally().details());
+        outputs.putAll(new StoredAccount(place.account(), runs).asDetails());
         if (seriesState != null) {
             outputs.put("series", seriesState.asJson());
         }

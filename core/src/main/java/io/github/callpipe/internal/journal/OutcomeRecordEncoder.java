@@ -7,6 +7,7 @@ import io.github.callpipe.internal.journal.entry.JournalFormat;
 import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.marks.ProgressMarks;
 import io.github.callpipe.internal.plan.result.OutputFields;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import java.sql.SQLException;
 import java.util.Iterator;
@@ -61,10 +62,11 @@ final class OutcomeRecordEncoder {
             }
 
             @Override
-            public void succeeded(WorkRow row, long outputRows, boolean gaveNone) throws SQLException {
+            public void succeeded(WorkRow row, long outputRows, RowSuccess success) throws SQLException {
                 boolean isNew = !isRecorded.test(row);
                 if (isNew) {
-                    records.addSuccess(progressMarks.markOf(row, gaveNone), keepsOutput ? outputRows : 0, gaveNone);
+                    records.addSuccess(
+                            progressMarks.markOf(row, !success.gaveResult()), keepsOutput ? outputRows : 0, success);
                 }
                 for (long i = 0; i < outputRows; i++) {
                     @Nullable Object[] values = output.next();

@@ -9,6 +9,8 @@ import io.github.callpipe.internal.engine.Committer;
 import io.github.callpipe.internal.engine.RunAbortedException;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.account.RowTally;
+import io.github.callpipe.internal.engine.account.TallySnapshot;
 import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
 import io.github.callpipe.internal.journal.entry.RejectedRows;
@@ -42,13 +44,15 @@ final class OutputTracker implements CommitParticipant {
     record OutputPosition(
             ProgressMarks.WrittenProgress reach,
             Map<String, Object> outputs,
-            Map<CheckpointRowLists.RowListKind, CheckpointRowLists.ListExtent> kept) {}
+            Map<CheckpointRowLists.RowListKind, CheckpointRowLists.ListExtent> kept,
+            TallySnapshot account) {}
 
     private final CheckpointOutputs files;
     private final ProgressMarks progressMarks;
     private final CheckpointRowLists kept;
     private final OutputFields shape;
     private final List<SinkWriter> sinks;
+    private final RowTally rowTally;
     private final Set<CheckpointRowLists.RowListKind> copies;
 
     /**
@@ -68,7 +72,9 @@ final class OutputTracker implements CommitParticipant {
             CheckpointRowLists kept,
             OutputFields shape,
             List<SinkWriter> sinks,
+            RowTally rowTally,
             ProgressMarks.WrittenProgress start) {
+        this.rowTally = rowTally;
         this.files = files;
         this.progressMarks = progressMarks;
         this.kept = kept;
@@ -158,7 +164,7 @@ final class OutputTracker implements CommitParticipant {
             outputs.put("fields", Field.names(shape.fields()));
         }
         outputs.putAll(files.flushAndDescribeEnds());
-        lastPosition = new OutputPosition(writtenProgress, outputs, kept.extents());
+        lastPosition = new OutputPosition(writtenProgress, outputs, kept.extents(), rowTally.snapshot());
         return lastPosition;
     }
 
@@ -172,7 +178,8 @@ final class OutputTracker implements CommitParticipant {
                 new ProgressMarks.WrittenProgress(
                         lastRow, writtenProgress.rows(), writtenProgress.rejected(), writtenProgress.tally()),
                 place.outputs(),
-                place.kept());
+                place.kept(),
+                place.account());
     }
 
     /**

@@ -13,6 +13,7 @@ import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.tables.CallpipeTable;
 import io.github.callpipe.internal.journal.tables.CallpipeTables;
 import io.github.callpipe.internal.journal.tables.CheckpointTable;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.spool.BinaryRowCodec;
 import io.github.callpipe.internal.spool.Spool;
 import java.nio.ByteBuffer;
@@ -134,7 +135,8 @@ final class PartTableMigration {
                     mark, Boolean.TRUE.equals(head[4]) ? failure : failure.asNotRolledBack()));
             return;
         }
-        journal.addSuccess(mark, number(head[2]), Boolean.TRUE.equals(head[3]));
+        journal.addSuccess(
+                mark, number(head[2]), new RowSuccess(!Boolean.TRUE.equals(head[3]), number(head[2]) > 0, false));
         for (long i = 0; i < number(head[2]); i++) {
             journal.add(part.next());
         }
@@ -165,7 +167,7 @@ final class PartTableMigration {
                 isPlaced ? number(rejects.get(0)[width + ERROR_ROW]) : rows.first(),
                 lines);
         if (rejects.isEmpty()) {
-            journal.addSuccess(mark, output.size(), !withoutResult.isEmpty());
+            journal.addSuccess(mark, output.size(), new RowSuccess(withoutResult.isEmpty(), !output.isEmpty(), false));
         } else {
             journal.add(JournalFormat.failureRecord(mark, RejectRowFormat.readFailure(rejects.get(0), width)));
         }

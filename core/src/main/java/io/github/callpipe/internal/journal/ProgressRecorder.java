@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.journal;
 
+import io.github.callpipe.Checkpoints;
 import io.github.callpipe.internal.engine.CommitParticipant;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.RowQueue;
@@ -13,7 +14,6 @@ import io.github.callpipe.internal.plan.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Records which work is done. The record is normally stored in the job's own database and written in the same
@@ -123,7 +123,7 @@ public interface ProgressRecorder extends AutoCloseable {
     }
 
     /** Is called when the run is over and its outputs are closed. This method never throws. */
-    default void afterRunEnded(RunTotals totals, int exitCode, @Nullable String error) {}
+    default void afterRunEnded(RunTotals totals, Checkpoints.End end) {}
 
     @Override
     default void close() {}

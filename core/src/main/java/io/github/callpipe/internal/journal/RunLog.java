@@ -4,14 +4,19 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Checkpoints;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.TrackedConnection;
-import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.journal.tables.CallpipeTable;
 import io.github.callpipe.internal.journal.tables.CallpipeTables;
+import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.value.AccountJson;
+import io.github.callpipe.internal.value.JsonText;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +27,7 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
 
     private static final int MAX_RUNS_KEPT = 20;
     private static final int MAX_ERROR_LENGTH = 2000;
+    private static final String ORIGIN = "origin_json";
 
     /** Logs the start of a run. The run that holds the checkpoint calls this outside any transaction. */
     static RunLog begin(JobConnection connection, CallpipeTables tables, String checkpoint, NoteListener noteListener)
@@ -63,7 +69,39 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
         return new RunLog(connection, null, "", 0);
     }
 
-    void end(RunTotals totals, int exitCode, @Nullable String error) {
+    /** A table from an earlier release lacks the column, which is then added. Call this outside any transaction. */
+    void recordOrigin(Checkpoints.@Nullable Origin origin, NoteListener noteListener) {
+        if (table == null) {
+            return;
+        }
+        TrackedConnection link = connection.link();
+        try {
+            if (!hasOriginColumn(link, table)) {
+                link.execute("ALTER TABLE " + table + " ADD " + ORIGIN + " "
+                        + connection.dialect().transactions().longTextType(link));
+            }
+            link.update(
+                    "UPDATE " + table + " SET " + ORIGIN + " = ? WHERE name = ? AND run_number = ?",
+                    JsonText.of(AccountJson.of(origin)),
+                    name,
+                    number);
+        } catch (SQLException e) {
+            noteListener.add(
+                    MessageText.of("The checkpoint's status will not show this run's input and user, because column "
+                            + ORIGIN + " of table " + table + " cannot be added or written."));
+        }
+    }
+
+    private static boolean hasOriginColumn(TrackedConnection link, String table) throws SQLException {
+        try (Statement statement = link.createRawStatement()) {
+            link.execute(statement, "SELECT * FROM " + table + " WHERE 1 = 0");
+            ResultSetMetaData columns = statement.getResultSet().getMetaData();
+            return columns.getColumnLabel(columns.getColumnCount()).equalsIgnoreCase(ORIGIN);
+        }
+    }
+
+    void end(Checkpoints.End end) {
+        String error = end.error();
         try {
             if (table != null) {
                 connection
@@ -71,12 +109,12 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                         .update(
                                 "UPDATE " + table
                                         + " SET ended = ?, rows_read = ?, rows_written = ?, rows_rejected = ?, rows_skipped = ?, exit_code = ?, error_message = ? WHERE name = ? AND run_number = ?",
-                                connection.link().clock().epochMillis(),
-                                totals.rowsRead,
-                                totals.rowsWritten,
-                                totals.rowsRejected,
-                                totals.rowsSkipped,
-                                exitCode,
+                                end.time().toEpochMilli(),
+                                end.rowsRead(),
+                                end.rowsWritten(),
+                                end.rowsRejected(),
+                                end.rowsSkipped(),
+                                end.exitCode(),
                                 error == null ? null : sanitizeError(error),
                                 name,
                                 number);
@@ -97,10 +135,12 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
     /** Returns the logged runs, newest first. */
     static List<Checkpoints.PastRun> read(TrackedConnection link, CallpipeTable table, String name)
             throws SQLException {
+        String origin = hasOriginColumn(link, table.fullName()) ? ORIGIN : "''";
         return link.query(
-                "SELECT started, ended, rows_read, rows_written, rows_rejected, rows_skipped, exit_code, error_message FROM "
-                        + table.fullName() + " WHERE name = ? ORDER BY run_number DESC",
+                "SELECT started, ended, rows_read, rows_written, rows_rejected, rows_skipped, exit_code, error_message, run_number, "
+                        + origin + " FROM " + table.fullName() + " WHERE name = ? ORDER BY run_number DESC",
                 row -> new Checkpoints.PastRun(
+                        row.getLong(9),
                         Instant.ofEpochMilli(row.getLong(1)),
                         row.getLong(2) == 0
                                 ? null
@@ -111,7 +151,14 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                                         row.getLong(5),
                                         row.getLong(6),
                                         row.getInt(7),
-                                        row.getString(8))),
+                                        row.getString(8)),
+                        parseOrigin(row.getString(10))),
                 table.toStoredName(name));
+    }
+
+    private static Checkpoints.@Nullable Origin parseOrigin(@Nullable String json) {
+        return json != null && !json.isBlank() && JsonText.parse(json) instanceof Map<?, ?> members
+                ? AccountJson.toOrigin(members)
+                : null;
     }
 }

@@ -10,6 +10,7 @@ import io.github.callpipe.internal.journal.entry.JournalBacklog;
 import io.github.callpipe.internal.journal.entry.JournalEntry;
 import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.entry.SeriesState;
+import io.github.callpipe.internal.journal.entry.StoredAccount;
 import io.github.callpipe.internal.journal.keys.ProcessedMarkTable;
 import io.github.callpipe.internal.journal.marks.KeyMarks;
 import io.github.callpipe.internal.journal.tables.CallpipeTable;
@@ -23,6 +24,7 @@ import io.github.callpipe.internal.message.Words;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -135,12 +137,19 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         CheckpointRowCounts checkpointRowCounts = entry == null ? new CheckpointRowCounts(0, 0) : count(name, entry);
         CallpipeTable log = tables().find(CallpipeTable.CallpipeTableKind.RUN);
         List<PastRun> runs = log == null ? List.of() : RunLog.read(connection.link(), log, name);
+        StoredAccount stored = StoredAccount.of(entry);
+        // A checkpoint without a name has no log, and knows only the runs of its unfinished job.
+        if (runs.isEmpty() && stored != null) {
+            runs = new ArrayList<>(stored.runs());
+            Collections.reverse(runs);
+        }
         return new Status(
                 name,
                 held ? State.RUNNING : state(entry, runs.isEmpty() ? null : runs.get(0)),
                 checkpointRowCounts.rows(),
                 checkpointRowCounts.rejected(),
-                runs);
+                runs,
+                stored == null ? null : stored.tally().toAccount());
     }
 
     private record CheckpointRowCounts(long rows, long rejected) {}

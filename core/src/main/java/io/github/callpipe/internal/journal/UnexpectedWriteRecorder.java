@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.journal;
 
+import io.github.callpipe.Checkpoints;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.engine.CommitParticipant;
 import io.github.callpipe.internal.engine.RunTotals;
@@ -82,8 +83,8 @@ final class UnexpectedWriteRecorder implements ProgressRecorder {
     }
 
     @Override
-    public void afterRunEnded(RunTotals totals, int exitCode, @Nullable String error) {
-        if (exitCode != ExitCodes.DONE) {
+    public void afterRunEnded(RunTotals totals, Checkpoints.End end) {
+        if (end.exitCode() != ExitCodes.DONE) {
             return;
         }
         try {

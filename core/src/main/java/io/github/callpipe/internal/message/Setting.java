@@ -67,6 +67,7 @@ public enum Setting implements MessageText.SettingReference {
     SQL_DIR("fromFiles"),
     SQL_FIELD("scriptIn"),
     START_OVER("startOver"),
+    SUM("sum"),
     TIME_ZONE("timeZone"),
     TIMEOUT("timeout"),
     UNNEST("unnest"),

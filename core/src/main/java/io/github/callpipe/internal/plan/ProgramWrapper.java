@@ -84,6 +84,11 @@ public abstract class ProgramWrapper implements RowProgram {
             }
 
             @Override
+            public void skippedStep() {
+                rowOutcomeListener.skippedStep();
+            }
+
+            @Override
             public void counted(ScriptCounts counts) {
                 rowOutcomeListener.counted(counts);
             }

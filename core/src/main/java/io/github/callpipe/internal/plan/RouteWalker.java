@@ -106,6 +106,7 @@ final class RouteWalker {
         PlannedStep plannedStep = rowRoute.stages().get(index);
         ChainableStep step = plannedStep.step();
         if (plannedStep.when() != null && !isConditionTrue(plannedStep, plannedStep.when(), row)) {
+            rowOutcomeListener.skippedStep();
             forwardIfKept(index, row.withValues(step.outputWhenSkipped(row)));
             return;
         }

@@ -3,6 +3,7 @@ package io.github.callpipe.internal.formats;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.message.Words;
+import io.github.callpipe.internal.spool.RowDigest;
 import java.io.FileInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -11,6 +12,9 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.function.DoubleSupplier;
 import java.util.regex.Pattern;
@@ -209,5 +213,14 @@ public record InputFile(String name, @Nullable Path path, long length, ByteStrea
             Files.delete(copy);
             throw e;
         }
+    }
+
+    /** Returns the checksum of the bytes as they are stored, in hexadecimal. */
+    public String sha256() throws IOException {
+        MessageDigest digest = RowDigest.sha256();
+        try (InputStream in = new DigestInputStream(bytes.open(), digest)) {
+            IOUtils.copyLarge(in, OutputStream.nullOutputStream(), 0, length, new byte[BUFFER_BYTES]);
+        }
+        return HexFormat.of().formatHex(digest.digest());
     }
 }

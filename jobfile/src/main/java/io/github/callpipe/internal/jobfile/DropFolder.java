@@ -118,6 +118,12 @@ final class DropFolder implements Source.FolderOwner {
         return file == null ? InputFile.whole(requireNonNull(files().get(name))) : file.content(fileFormat);
     }
 
+    /** Works like {@link #content}, without checking that the file is unchanged. */
+    InputFile arrivedPart(String name) {
+        DropFileSnapshot file = arrived.get(name);
+        return InputFile.upTo(requireNonNull(files().get(name)), file == null ? Long.MAX_VALUE : file.size());
+    }
+
     /** Returns false if the file has disappeared or must be left for the next run. */
     private boolean isReady(String name, Path path) {
         try {

@@ -1,14 +1,17 @@
 package io.github.callpipe.internal.jobfile;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.Checkpoints;
 import io.github.callpipe.Run;
 import io.github.callpipe.internal.files.FileSinks;
 import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.formats.CsvDialect;
 import io.github.callpipe.internal.formats.FileFormat;
 import io.github.callpipe.internal.formats.FileSink;
+import io.github.callpipe.internal.formats.InputFile;
 import io.github.callpipe.internal.formats.ReadOptions;
 import io.github.callpipe.internal.formats.table.TableLayout;
 import io.github.callpipe.internal.jobfile.settings.JobKey;
@@ -18,6 +21,7 @@ import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.spool.RowDigest;
 import io.github.callpipe.io.Source;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -27,6 +31,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens the input that the {@code in} setting names, and supplies its identity for checkpoints. A folder is listed only
@@ -36,6 +41,7 @@ public final class FileInput {
     private final JobSettings settings;
     private final JobHost host;
     private final DropFolder folder;
+    private @Nullable List<Checkpoints.Input> described;
 
     FileInput(JobSettings settings, JobHost host, DropFolder folder) {
         this.settings = settings;
@@ -76,6 +82,34 @@ public final class FileInput {
         return input.hasFolderOrPattern()
                 ? Source.ofFolder(input.commonFolder(), sources, nameField, folder)
                 : Source.ofFiles(sources, nameField);
+    }
+
+    /** Returns the files with their checksums, which are computed at the first call. */
+    List<Checkpoints.Input> describe() {
+        if (described == null) {
+            InputFiles input = new InputFiles(settings);
+            if (InputFiles.isStandardInput(settings)) {
+                described = List.of(new Checkpoints.Input(
+                        host.callingProgram() == null ? "standard input" : "rows from a program", null));
+            } else if (input.isSingleFile()) {
+                described = List.of(describe(InputFile.whole(input.namedFiles().get(0))));
+            } else {
+                described = folder.files().keySet().stream()
+                        .map(name -> describe(folder.arrivedPart(name)))
+                        .toList();
+            }
+        }
+        return described;
+    }
+
+    private static Checkpoints.Input describe(InputFile file) {
+        String name = requireNonNull(file.path()).toAbsolutePath().normalize().toString();
+        try {
+            return new Checkpoints.Input(name, file.isRegular() ? file.sha256() : null);
+        } catch (IOException e) {
+            // Reading the file's rows reports the same error, with its remedy.
+            return new Checkpoints.Input(name, null);
+        }
     }
 
     /** Returns the options for reading a file of this name under the given settings. */

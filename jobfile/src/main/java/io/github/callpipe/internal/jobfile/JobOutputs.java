@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 public final class JobOutputs {
     private static final String STANDARD_STREAM = "-";
     private static final List<JobKey> OUTPUT_FILE_KEYS =
-            List.of(JobKey.OUT, JobKey.REJECTS, JobKey.NO_RESULT_OUT, JobKey.STATS);
+            List.of(JobKey.OUT, JobKey.REJECTS, JobKey.NO_RESULT_OUT, JobKey.STATS, JobKey.REPORT);
 
     private final JobSettings settings;
     private final JobHost host;
@@ -120,7 +120,9 @@ public final class JobOutputs {
         Map<JobKey, Path> files = new LinkedHashMap<>();
         for (JobKey key : OUTPUT_FILE_KEYS) {
             boolean standard = STANDARD_STREAM.equals(settings.text(key));
-            if (standard && key != JobKey.OUT && (key == JobKey.STATS || host.callingProgram() == null)) {
+            if (standard
+                    && key != JobKey.OUT
+                    && (key == JobKey.STATS || key == JobKey.REPORT || host.callingProgram() == null)) {
                 throw JobErrors.refused(key, " needs a file of its own, not standard output.");
             }
             Path path = standard ? null : settings.path(key);
@@ -137,9 +139,8 @@ public final class JobOutputs {
                     " takes, so it would be read as input. Put it in another folder.");
             files.put(key, path);
         }
-        Path stats = settings.path(JobKey.STATS);
-        if (stats != null) {
-            FileSinks.checkWritable(stats);
+        for (JobKey key : List.of(JobKey.STATS, JobKey.REPORT)) {
+            Optional.ofNullable(settings.path(key)).ifPresent(FileSinks::checkWritable);
         }
         DropFolder.validateSettings(settings, input);
         files.remove(JobKey.OUT);

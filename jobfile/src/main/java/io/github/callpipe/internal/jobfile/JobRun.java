@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.jobfile;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Checkpoints;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Run;
 import io.github.callpipe.Session;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -154,9 +156,31 @@ public final class JobRun {
                 run.fromQuery(inputQuerySql(plan, session));
             }
             files.attachCheckpoint(run);
+            run.recordInputs(inputsForRecord(files));
             starting.accept(run);
             return run.execute();
         }
+    }
+
+    private Supplier<List<Checkpoints.Input>> inputsForRecord(FileInput files) {
+        JobSettings settings = plan.settings();
+        if (!settings.has(JobKey.IN)) {
+            return () -> settings.has(JobKey.QUERY) ? List.of(new Checkpoints.Input("a query", null)) : List.of();
+        } else if (settings.has(JobKey.STATS) || settings.has(JobKey.REPORT) || host.callingProgram() != null) {
+            // These ask only after the run, when a file may have been moved or replaced.
+            List<Checkpoints.Input> now = files.describe();
+            return () -> now;
+        }
+        return files::describe;
+    }
+
+    public boolean hasInput() {
+        return plan.hasInput();
+    }
+
+    /** Returns the connection's name, or else its URL without the password. */
+    public String databaseName() {
+        return plan.db().id();
     }
 
     /** Archives the finished files. A failure to move them is only noted, because the run's own error matters more. */

@@ -6,7 +6,10 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job;
 import io.github.callpipe.Message;
 import io.github.callpipe.Run;
+import io.github.callpipe.Summary;
+import io.github.callpipe.internal.jobfile.report.AccountText;
 import io.github.callpipe.internal.message.JobErrors;
+import io.github.callpipe.internal.message.Secrets;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.server.ServedCatalog;
 import io.github.callpipe.internal.workbench.AttemptOutcome.AttemptEndState;
@@ -163,6 +166,7 @@ final class Attempt implements Listener {
                 : workbenchRequest.plan().job().skipRows(state.skippedRowRanges);
         results.recount();
         rejects.recount();
+        state.accountLines = List.of();
         return workbenchRequest.inSession(session -> {
             Run run = workbenchRequest
                     .plan()
@@ -177,8 +181,9 @@ final class Attempt implements Listener {
                     run.checkpointByInput(folder.checkpointKey(), workbenchRequest::openInputOrEmptyRow, folder.path());
                 }
                 attachEngineRun(state.rejectsFailingRows ? run.rejects(rejects) : run);
-                run.execute();
+                keepAccount(run.execute());
             } catch (CallpipeException e) {
+                keepAccount(e.summary());
                 updateStateCounts();
                 if (AttemptOutcomes.hasReachedRows(e)) {
                     state.lastKnownRow = Math.max(state.lastKnownRow, e.nextRow() - 1);
@@ -192,6 +197,14 @@ final class Attempt implements Listener {
             }
             return requireNonNull(state.lastOutcome);
         });
+    }
+
+    private void keepAccount(Summary summary) {
+        if (summary.hasStarted()) {
+            state.accountLines = AccountText.of(summary, state.fileName != null).stream()
+                    .map(Secrets::hide)
+                    .toList();
+        }
     }
 
     private void updateStateCounts() {

@@ -35,6 +35,9 @@ final class RunState {
     AttemptOutcome lastOutcome;
 
     final Set<String> notes = new LinkedHashSet<>();
+    /** These lines are the account of the last attempt that ran rows, which covers the earlier attempts too. */
+    List<String> accountLines = List.of();
+
     boolean rejectsFailingRows;
 
     /**
@@ -97,6 +100,7 @@ final class RunState {
         json.put("turn", attemptNumber);
         json.put("pause", lastOutcome == null ? null : lastOutcome.asJson());
         json.put("notes", List.copyOf(notes));
+        json.put("account", accountLines);
         json.put("takes_rejects", rejectsFailingRows);
         json.put("routine", targetId);
         json.put("total", totalRows);
@@ -124,6 +128,7 @@ final class RunState {
         state.attemptNumber = json.number("turn");
         state.lastOutcome = json.members().get("pause") == null ? null : AttemptOutcome.of(json.object("pause"));
         state.notes.addAll(json.texts("notes"));
+        state.accountLines = json.texts("account");
         state.rejectsFailingRows = json.isOn("takes_rejects");
         state.targetId = json.text("routine");
         state.totalRows = json.number("total");

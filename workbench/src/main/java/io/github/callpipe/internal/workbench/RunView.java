@@ -72,6 +72,7 @@ record RunView(RunStore.StoredWorkbenchRun run, @Nullable Attempt activeAttempt)
         AttemptOutcome attemptOutcome = finalOutcome();
         if (attemptOutcome != null) {
             json.putAll(attemptOutcome.asJson());
+            json.put("account", run.state().accountLines);
             json.put("results", firstRows("results", run.state().resultCount));
             json.put("rejects", firstRows("rejects", run.state().rejectCount));
         }

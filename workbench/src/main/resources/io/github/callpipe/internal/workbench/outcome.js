@@ -28,7 +28,7 @@ export function park() {
 }
 
 function clear() {
-  for (const id of ['silence', 'verdict', 'offers', 'offers-hint', 'notes', 'results-part', 'rejects-part']) {
+  for (const id of ['silence', 'verdict', 'account', 'offers', 'offers-hint', 'notes', 'results-part', 'rejects-part']) {
     $(id).replaceChildren();
   }
   $('forget').hidden = true;
@@ -118,6 +118,7 @@ export function showRun(run, choose) {
     $('earlier').replaceChildren();
   }
   $('verdict').append(...(run.other_run ? [' ', linkToRun(run.other_run)] : []));
+  $('account').replaceChildren(...run.account.map(text => element('li', {}, text)));
   $('forget').hidden = false;
   $('offers').replaceChildren(...run.offers.map(offer => offerButton(offer, choose)));
   $('offers-hint').textContent = run.offers.length > 0 ? hintFor(run.offers) : '';

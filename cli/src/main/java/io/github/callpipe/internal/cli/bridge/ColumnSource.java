@@ -97,6 +97,11 @@ final class ColumnSource implements Source {
     }
 
     @Override
+    public long rowCount() {
+        return total;
+    }
+
+    @Override
     public double progress() {
         return (double) given / Math.max(1, total);
     }

@@ -112,6 +112,11 @@ final class PgBatchBlock {
             return true;
         }
 
+        /** Returns the declarations of further variables. */
+        default String declarations() {
+            return "";
+        }
+
         default String beforeRows() {
             return "";
         }
@@ -282,6 +287,7 @@ final class PgBatchBlock {
                 Map.of(
                         "declarations",
                         arguments
+                                + (rowBoundary == null ? "" : rowBoundary.declarations())
                                 + arrays.stream()
                                         .map(name -> name + " text[]; ")
                                         .collect(joining()),

@@ -71,6 +71,7 @@ final class PgHints extends SourceHintCollector {
     private boolean writes;
     private boolean maySendNotices;
     private boolean readsClock;
+    private boolean catchesErrors;
 
     PgHints(TrackedConnection link) {
         this.link = link;
@@ -98,11 +99,14 @@ final class PgHints extends SourceHintCollector {
                 hints.put(RoutineHint.DETERMINISTIC, routine.qualifiedName() + " is IMMUTABLE");
             }
         }
-        return withNoticeHint(new RoutineHints(hints));
+        return withOwnHints(new RoutineHints(hints));
     }
 
-    private RoutineHints withNoticeHint(RoutineHints routineHints) {
-        return maySendNotices ? routineHints.withCallpipeHint(RoutineHint.PRINTS, "it may send notices") : routineHints;
+    private RoutineHints withOwnHints(RoutineHints routineHints) {
+        RoutineHints hints = catchesErrors && writes
+                ? routineHints.withCallpipeHint(RoutineHint.CATCHES_ERRORS, "it has an EXCEPTION clause")
+                : routineHints;
+        return maySendNotices ? hints.withCallpipeHint(RoutineHint.PRINTS, "it may send notices") : hints;
     }
 
     /** Returns the hints for a script's statements. Only the procedures that the script calls can commit. */
@@ -112,7 +116,7 @@ final class PgHints extends SourceHintCollector {
         boolean onlyReads = !writes
                 && found.evidence().isEmpty()
                 && !INTO_KEYWORD.matcher(script).find();
-        return withNoticeHint(
+        return withOwnHints(
                 onlyReads ? found.withCallpipeHint(RoutineHint.READS_ONLY, "the script writes nothing") : found);
     }
 
@@ -169,6 +173,7 @@ final class PgHints extends SourceHintCollector {
                             scannedSource,
                             sqlToken.is("COMMIT") ? "has COMMIT" : "has ROLLBACK");
                 }
+                catchesErrors |= sqlTokens.matchesAt(i, "EXCEPTION", "WHEN");
                 readsClock |= sqlToken.isAny(CLOCK_FUNCTIONS);
                 writes |= sqlToken.isAny(WRITE_KEYWORDS) || (starts && sqlToken.isAny("SET", "RESET"));
                 if (sqlTokens.matchesAt(i, "ON", "COMMIT", "DROP")) {

@@ -112,7 +112,11 @@ final class PgLoop {
             PgRowCommits rowEnd = new PgRowCommits(link, commits);
             return pooler.aroundCommittingLoop(() -> sendBlock(calls, limits, rowEnd, report, callResultHandler));
         }
-        return sendBlock(calls, limits, rowBoundarySqlFor(limits.boundary()), report, callResultHandler);
+        PgBatchBlock.RowBoundarySql boundary = rowBoundarySqlFor(limits.boundary());
+        if (link.effectCounter() instanceof PgEffectCounter counter && limits.isolatesFailures()) {
+            boundary = counter.measuringFailedRows(boundary, calls.size());
+        }
+        return sendBlock(calls, limits, boundary, report, callResultHandler);
     }
 
     private PgBatchBlock.@Nullable RowBoundarySql rowBoundarySqlFor(RowBoundary rowBoundary) throws SQLException {

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import io.github.callpipe.internal.dialect.EffectCounter;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.dialect.RowCommits;
@@ -127,6 +128,11 @@ final class PgTransactions implements TransactionSupport {
     @Override
     public SimulatedCommit beginSimulatedTransaction(TrackedConnection link) throws SQLException {
         return new PgCommitSimulator(link);
+    }
+
+    @Override
+    public EffectCounter createEffectCounter(TrackedConnection link) {
+        return new PgEffectCounter(link);
     }
 
     @Override

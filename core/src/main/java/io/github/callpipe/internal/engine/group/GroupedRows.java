@@ -20,6 +20,7 @@ import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.value.BadValueException;
 import io.github.callpipe.internal.value.ValueText;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -173,6 +174,7 @@ public final class GroupedRows implements NumberedRows {
             spool.close();
             throw e;
         }
+        boolean isCutShort = stop.isRequested();
         Iterator<WorkRow> groups = spool.stream().iterator();
         return new NumberedRows() {
             private long given;
@@ -183,7 +185,10 @@ public final class GroupedRows implements NumberedRows {
             }
 
             @Override
-            public @Nullable WorkRow next() {
+            public @Nullable WorkRow next() throws IOException {
+                if (isCutShort) {
+                    throw new InterruptedIOException("the run was stopped");
+                }
                 given++;
                 return groups.hasNext() ? groups.next() : null;
             }

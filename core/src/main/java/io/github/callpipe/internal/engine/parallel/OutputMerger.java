@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.engine.CommitParticipant;
 import io.github.callpipe.internal.engine.Committer;
+import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunAbortedException;
 import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.engine.SinkWriter;
@@ -12,6 +13,7 @@ import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.policy.ErrorRules;
 import io.github.callpipe.internal.engine.reject.RejectRowFormat;
 import io.github.callpipe.internal.job.RowNumberSet;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.spool.Spool;
 import java.io.IOException;
@@ -43,6 +45,7 @@ final class OutputMerger implements AutoCloseable {
 
     private final List<SinkWriter> writers;
     private final RunWorker main;
+    private final RowQueue input;
     private final int inputFieldCount;
     private final ParallelProgress progressRecorder;
 
@@ -56,6 +59,7 @@ final class OutputMerger implements AutoCloseable {
     private long totalAssignedRows;
     private long bufferedBytes;
     private long rows;
+    private long rejectCount;
     private boolean sawOutput;
     private boolean released;
     private double fractionPerRow = -1;
@@ -81,11 +85,13 @@ final class OutputMerger implements AutoCloseable {
             int workers,
             List<SinkWriter> writers,
             RunWorker main,
+            RowQueue input,
             UnitOfWork.UnitOptions form,
             ParallelProgress progressRecorder) {
         this.progressRecorder = progressRecorder;
         this.writers = writers;
         this.main = main;
+        this.input = input;
         this.inputFieldCount = form.inputFieldCount();
         this.merged = new UnitOfWork(form);
         this.lastSettledRow = main.totals().committedThrough;
@@ -95,8 +101,8 @@ final class OutputMerger implements AutoCloseable {
     /** Records which connection gets each row. This must happen before the rows are sent to the connections. */
     synchronized void assign(List<WorkRow> chunk, int[] workers, double fractionRead) {
         for (int i = 0; i < workers.length; i++) {
-            WorkRow input = chunk.get(i);
-            AssignedRow row = new AssignedRow(input, workers[i], input.weight());
+            AssignedRow row =
+                    new AssignedRow(chunk.get(i), workers[i], chunk.get(i).weight());
             assignedRows.add(row);
             assignedBytes += row.bytes();
             totalAssignedRows += row.input().size();
@@ -179,7 +185,7 @@ final class OutputMerger implements AutoCloseable {
         if (last > 0) {
             main.totals().committedThrough = lastSettledRow;
             write(first, last);
-            main.listener().progress(rows, fractionPerRow < 0 ? -1 : fractionPerRow * rows);
+            main.reportProgress(rows, rejectCount, input, fractionPerRow < 0 ? -1 : fractionPerRow * rows);
         }
         if (writeFailure != null || streakFailure != null) {
             throw requireNonNullElse(writeFailure, streakFailure);
@@ -210,6 +216,8 @@ final class OutputMerger implements AutoCloseable {
     private void write(long first, long last) {
         sawOutput |= merged.output.size() > 0;
         merged.setRowRange(first, last);
+        merged.addTo(main.totals().tally);
+        rejectCount += merged.rejects.size();
         try (merged) {
             if (writeFailure == null) {
                 Committer.forEachParticipant(writers, this::write);
@@ -365,7 +373,9 @@ final class OutputMerger implements AutoCloseable {
             for (long size = (Long) requireNonNull(group[0]); size > 0; size--) {
                 merged.output.add(output.next());
             }
-            for (int i = 0; i < row.input().size() && Objects.equals(group[1], true); i++) {
+            RowSuccess success = UnitOfWork.successOf(group);
+            main.totals().tally.addDone(row.input(), success);
+            for (int i = 0; i < row.input().size() && !success.gaveResult(); i++) {
                 merged.noResult.add(noResult.next());
             }
             merged.outputCounts.add(group);

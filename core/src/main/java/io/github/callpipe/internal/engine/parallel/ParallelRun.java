@@ -47,7 +47,6 @@ public final class ParallelRun implements AutoCloseable {
 
     private final JobSpec job;
     private final RunWorker main;
-    private final RunLoopConfig plan;
     private final List<Field> fields;
     private final CatalogCache catalogCache;
     private final RowDistributor distributor;
@@ -59,10 +58,9 @@ public final class ParallelRun implements AutoCloseable {
      *
      * @param main the run's own connection, on which the plan was made
      */
-    public ParallelRun(JobSpec job, RunWorker main, RunLoopConfig plan, List<Field> fields, CatalogCache catalogCache) {
+    public ParallelRun(JobSpec job, RunWorker main, List<Field> fields, CatalogCache catalogCache) {
         this.job = job;
         this.main = main;
-        this.plan = plan;
         this.fields = fields;
         this.catalogCache = catalogCache;
         this.distributor = new RowDistributor(job.policy(), fields);
@@ -95,20 +93,20 @@ public final class ParallelRun implements AutoCloseable {
      * Plans the job on the other connections. The before-loop hook must be committed first, since the steps may need
      * what the hook created.
      */
-    private void planShares() throws SQLException {
-        RejectLimit limit = new RejectLimit(plan.rules(), true, main.totals().rejectedEarlier);
-        addShare(main, plan.program(), limit);
+    private void planShares(RunLoopConfig plan) throws SQLException {
+        RejectLimit limit = plan.rejectLimit().shared(main.totals().rejectedEarlier);
+        addShare(main, plan, plan.program(), limit);
         for (RunWorker other : otherWorkers) {
             other.hooks().runAndCommit(Hook.AFTER_OPEN);
             // The first connection's catalog cache is not used, because this connection lacks the first connection's
             // temporary objects.
             RowProgram own = RowProgramPlanner.plan(
                     job, fields, new PlanContext(other.connection(), NoteListener.NONE, true, job.spelling()));
-            addShare(other, RowProgramPlanner.withRowsPreparedBy(plan.program(), own), limit);
+            addShare(other, plan, RowProgramPlanner.withRowsPreparedBy(plan.program(), own), limit);
         }
     }
 
-    private void addShare(RunWorker runWorker, RowProgram program, RejectLimit limit) {
+    private void addShare(RunWorker runWorker, RunLoopConfig plan, RowProgram program, RejectLimit limit) {
         RowChannel channel = new RowChannel(BATCH_WAIT);
         shares.add(new WorkerShare(
                 runWorker.forParallelShare(),
@@ -130,9 +128,13 @@ public final class ParallelRun implements AutoCloseable {
      * @return the reason why not every row was done, or null
      */
     public @Nullable RunAbortedException run(
-            RowQueue input, UnitOfWork.UnitOptions form, List<SinkWriter> writers, ParallelProgress record) {
+            RunLoopConfig plan,
+            RowQueue input,
+            UnitOfWork.UnitOptions form,
+            List<SinkWriter> writers,
+            ParallelProgress record) {
         try {
-            planShares();
+            planShares(plan);
             shares.forEach(workerShare -> writers.forEach(writer ->
                     writer.advertiseLateColumns(workerShare.plan().program().outputFields())));
         } catch (SQLException e) {
@@ -144,14 +146,14 @@ public final class ParallelRun implements AutoCloseable {
                     e);
         }
         List<RunAbortedException> aborts = new ArrayList<>();
-        try (OutputMerger merger = new OutputMerger(shares.size(), writers, main, form, record)) {
+        try (OutputMerger merger = new OutputMerger(shares.size(), writers, main, input, form, record)) {
             List<CompletableFuture<@Nullable RunAbortedException>> running = IntStream.range(0, shares.size())
                     .mapToObj(index -> BackgroundThreads.<@Nullable RunAbortedException>supplyAsync(
                             () -> runShare(index, input, form.forParallelWorker(), merger, record)))
                     .toList();
             RunAbortedException ofInput;
             try {
-                ofInput = distributeRows(input, merger);
+                ofInput = distributeRows(input, merger, plan.program().outputFields());
             } finally {
                 shares.forEach(workerShare -> workerShare.channel().end(null));
                 running.forEach(loop -> aborts.add(loop.join()));
@@ -204,8 +206,8 @@ public final class ParallelRun implements AutoCloseable {
         }
     }
 
-    private @Nullable RunAbortedException distributeRows(RowQueue input, OutputMerger merger) {
-        OutputFields outputFields = plan.program().outputFields();
+    private @Nullable RunAbortedException distributeRows(
+            RowQueue input, OutputMerger merger, OutputFields outputFields) {
         // Columns that are known only from a result must be the same on all connections, so the first connection runs
         // alone until they are known.
         boolean columnsAreUnknown = !outputFields.isSettled();

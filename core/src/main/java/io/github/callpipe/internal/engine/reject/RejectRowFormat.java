@@ -148,4 +148,11 @@ public final class RejectRowFormat {
         Failure failure = new Failure(String.valueOf(row[width + 1]), 0, String.valueOf(row[width + 2]));
         return Boolean.FALSE.equals(row[width + 3]) ? failure.asNotRolledBack() : failure;
     }
+
+    /** Returns the input row of a reject, with its failure. */
+    public static WorkRow readInput(@Nullable Object[] row, int width) {
+        return new WorkRow(
+                (Long) requireNonNull(row[width]), Arrays.copyOf(row, width), readFailure(row, width), (String)
+                        row[width + 4]);
+    }
 }

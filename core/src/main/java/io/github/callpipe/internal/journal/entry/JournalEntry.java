@@ -8,6 +8,7 @@ import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.plan.result.OutputFields;
 import io.github.callpipe.internal.plan.row.RowOutcomeListener;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.StepFailure;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.plan.step.RowProgram;
@@ -78,7 +79,7 @@ public record JournalEntry(
         Iterable<@Nullable Object[]> output = () -> StreamSupport.stream(payloadRecords.spliterator(), false)
                 .map(values -> JournalFormat.remapByName(values, outputNames, names))
                 .iterator();
-        return new KnownOutcomes.KnownSuccess(output, Boolean.FALSE.equals(record[2]));
+        return new KnownOutcomes.KnownSuccess(output, RowSuccess.ofBits(record[2] instanceof Long bits ? bits : 0));
     }
 
     private KnownOutcomes.KnownOutcome replay(WorkRow row, RowProgram program) throws SQLException {
@@ -101,6 +102,7 @@ public record JournalEntry(
 
     private static final class ReplayOutcomeCollector implements RowOutcomeListener {
         private final Spool output = new Spool();
+        private boolean hasSkippedStep;
         private KnownOutcomes.KnownOutcome knownOutcome = new KnownOutcomes.KnownReject(UNREADABLE_RESULTS);
 
         @Override
@@ -109,8 +111,14 @@ public record JournalEntry(
         }
 
         @Override
+        public void skippedStep() {
+            hasSkippedStep = true;
+        }
+
+        @Override
         public void done(boolean gaveResult, long updateCount) {
-            knownOutcome = new KnownOutcomes.KnownSuccess(output, gaveResult);
+            knownOutcome = new KnownOutcomes.KnownSuccess(
+                    output, new RowSuccess(gaveResult, output.size() > 0, hasSkippedStep));
         }
 
         @Override

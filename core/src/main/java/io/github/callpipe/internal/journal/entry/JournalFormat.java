@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.spool.BinaryRowCodec;
 import io.github.callpipe.internal.spool.Spool;
 import java.io.ByteArrayOutputStream;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * <li>null, and the names of
  * the output's and the input's fields, which apply to the following records;
  * <li>the number of output rows, which
- * follow as records, and whether the call returned nothing;
+ * follow as records, and the bits of its {@link RowSuccess};
  * <li>a failure's SQLSTATE and message, and whether its work
  * was rolled back;
  * <li>null, and the number of pieces of the loop's report, which follow as records;
@@ -42,7 +43,6 @@ public final class JournalFormat {
 
     private static final int SHORT_FORM = 1;
     private static final int HAS_OUTPUT = 2;
-    private static final int NO_RESULT = 4;
 
     private JournalFormat() {}
 
@@ -55,8 +55,8 @@ public final class JournalFormat {
         return new Object[] {null, output, input};
     }
 
-    private static @Nullable Object[] successRecord(RowFingerprint row, long outputRows, boolean gaveNone) {
-        return new Object[] {row.encode(), outputRows, gaveNone};
+    private static @Nullable Object[] successRecord(RowFingerprint row, long outputRows, RowSuccess success) {
+        return new Object[] {row.encode(), outputRows, success.toBits()};
     }
 
     public static @Nullable Object[] failureRecord(RowFingerprint row, Failure failure) {
@@ -83,13 +83,13 @@ public final class JournalFormat {
         }
 
         /** Adds the record of a successful row. The row's output rows must be added next. */
-        public void addSuccess(RowFingerprint row, long outputRows, boolean gaveNone) throws SQLException {
+        public void addSuccess(RowFingerprint row, long outputRows, RowSuccess success) throws SQLException {
             if (!row.fitsShortForm() || outputRows > 1) {
-                add(successRecord(row, outputRows, gaveNone));
+                add(successRecord(row, outputRows, success));
                 return;
             }
             bytes.writeBytes(ByteBuffer.allocate(1 + 2 * Long.BYTES)
-                    .put((byte) (SHORT_FORM | (outputRows == 1 ? HAS_OUTPUT : 0) | (gaveNone ? NO_RESULT : 0)))
+                    .put((byte) (SHORT_FORM | (outputRows == 1 ? HAS_OUTPUT : 0) | success.toBits()))
                     .putLong(row.number())
                     .putLong(row.checksum())
                     .array());
@@ -153,7 +153,7 @@ public final class JournalFormat {
         return successRecord(
                 new RowFingerprint(number, 0, bytes.getLong(), "", number, List.of()),
                 (flags & HAS_OUTPUT) == 0 ? 0 : 1,
-                (flags & NO_RESULT) != 0);
+                RowSuccess.ofBits(flags));
     }
 
     /** Decodes the entries of one writer, which must be passed in order, into records. */

@@ -7,6 +7,7 @@ import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.account.RowTally;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.plan.row.WorkRow;
@@ -56,7 +57,19 @@ public final class RecoveredRows implements AutoCloseable {
 
     /** Adds a row of this run's input to the rows that are written at the start. No earlier row may be left to run. */
     public KnownOutcomes.KnownOutcome addLeadingRow(JournalEntry entry, WorkRow row) throws SQLException {
-        return restore(entry, row, MessageText.rows(row.number(), row.lastRowNumber()), null);
+        KnownOutcomes.KnownOutcome outcome =
+                restore(entry, row, MessageText.rows(row.number(), row.lastRowNumber()), null);
+        RowTally tally = runWorker.totals().tally;
+        tally.markAsEarlier(row);
+        if (outcome instanceof KnownOutcomes.KnownSuccess known) {
+            tally.addDone(row, known.success());
+        } else {
+            Failure failure = ((KnownOutcomes.KnownReject) outcome).failure();
+            tally.addRejected(row.memberRows().stream()
+                    .map(line -> line.withFault(failure))
+                    .iterator());
+        }
+        return outcome;
     }
 
     private KnownOutcomes.KnownOutcome restore(JournalEntry entry, WorkRow row, Object name, @Nullable String file)

@@ -152,8 +152,13 @@ public final class KeyFilter implements RowFilter {
     }
 
     @Override
-    public void unskip(long rows) {
-        runWorker.totals().rowsSkipped -= rows;
+    public void unskip(WorkRow row) {
+        countSkipped(row, -1);
+    }
+
+    private void countSkipped(WorkRow row, int sign) {
+        runWorker.totals().rowsSkipped += (long) sign * row.size();
+        runWorker.totals().tally.addSkipped(row, sign);
     }
 
     @Override
@@ -172,7 +177,7 @@ public final class KeyFilter implements RowFilter {
         } else if (recordedKeys.contains(key)
                 || (mayBeStoredAsText && recordedKeys.contains(requireNonNullElse(rowKeyEncoder.textKeyOf(row), key)))
                 || inFlightRowByKey.putIfAbsent(key, row.number()) != null) {
-            runWorker.totals().rowsSkipped += row.size();
+            countSkipped(row, 1);
             return null;
         }
         runWorker.totals().rejectedEarlier -= requireNonNullElse(earlierRejects.remove(key), 0L);

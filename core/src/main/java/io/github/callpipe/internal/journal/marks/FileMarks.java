@@ -412,8 +412,9 @@ public final class FileMarks implements ProgressMarks {
                         left.add(row);
                     }
                 } else if (file.rows().contains(row.lastRowNumber() - place.rowsBefore())) {
-                    Map<String, Long> own =
-                            file.rejects().contains(row.number() - place.rowsBefore()) ? sumsOfRejects : sums;
+                    boolean isReject = file.rejects().contains(row.number() - place.rowsBefore());
+                    Map<String, Long> own = isReject ? sumsOfRejects : sums;
+                    runWorker.totals().tally.addEarlier(row, isReject);
                     row.memberRows().forEach(line -> own.merge(place.name(), checksum(line, place), Long::sum));
                 } else {
                     throw refuseFile(

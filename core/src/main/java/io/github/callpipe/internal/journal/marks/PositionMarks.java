@@ -16,6 +16,7 @@ import io.github.callpipe.internal.journal.entry.EarlierRun;
 import io.github.callpipe.internal.journal.entry.RecoveredRows;
 import io.github.callpipe.internal.journal.entry.RejectedRows;
 import io.github.callpipe.internal.journal.entry.RowFingerprint;
+import io.github.callpipe.internal.journal.entry.StoredAccount;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
@@ -25,6 +26,7 @@ import io.github.callpipe.internal.spool.Spool;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,15 +75,22 @@ public record PositionMarks(CheckpointName name, JobSpec job, RunWorker worker) 
             return new WrittenProgress(0, 0, 0, new RowChecksums());
         }
         RejectedRows rejects = RejectedRows.of(entry, earlier.kept());
-        if (replacesRejects() && rejects.size() < entry.rejected()) {
+        long unidentified = Math.max(0, entry.rejected() - rejects.size());
+        if (unidentified > 0 && (replacesRejects() || !job.sums().isEmpty())) {
             throw CheckpointName.refusal(
                     name.sentenceSubject()
-                            + " is from an earlier release, which did not record which rows it rejected. Give the file of rejects as the input instead.");
+                            + " is from an earlier release, which did not record which rows it rejected.",
+                    replacesRejects()
+                            ? " Give the file of rejects as the input instead."
+                            : Setting.SUM.remove("resume without control totals"));
         }
         InputComparison comparison = new InputComparison(entry, rejects);
         ResumeScanner done = new ResumeScanner(name, earlier, rejects, replacesRejects(), recoveredRows);
-        done.scan(queue, comparison, worker.stop());
         RunTotals totals = worker.totals();
+        Optional.ofNullable(StoredAccount.of(entry))
+                .ifPresent(stored -> totals.tally.resume(stored.tally(), !replacesRejects()));
+        done.scan(queue, comparison, totals.tally, worker.stop());
+        totals.tally.addUnidentifiedRejects(unidentified);
         totals.isRetry = replacesRejects() || comparison.lastComparedRow() > entry.lastRow();
         if (!replacesRejects()) {
             totals.committedThrough = Math.max(entry.lastRow(), totals.committedThrough);

@@ -7,6 +7,7 @@ import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.InputSpool;
 import io.github.callpipe.internal.engine.RowQueue;
+import io.github.callpipe.internal.engine.account.RowTally;
 import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.CheckpointName;
 import io.github.callpipe.internal.journal.entry.EarlierRun;
@@ -62,7 +63,8 @@ final class ResumeScanner {
         this.recoveredRows = recoveredRows;
     }
 
-    void scan(RowQueue queue, InputComparison comparison, StopRequest stop) throws IOException, SQLException {
+    void scan(RowQueue queue, InputComparison comparison, RowTally tally, StopRequest stop)
+            throws IOException, SQLException {
         journalBacklog.skip(mark -> mark.number() <= entry.lastRow());
         try {
             while (lastRow < comparison.lastComparedRow() || journalBacklog.peek() != null) {
@@ -74,6 +76,8 @@ final class ResumeScanner {
                 comparison.addRow(row);
                 if (isStillToRun(row, comparison.lastComparedRow())) {
                     reconcileWithJournal(row);
+                } else {
+                    tally.addEarlier(row, rejects.contains(row.number()));
                 }
             }
             JournalEntry missing = journalBacklog.peek();

@@ -30,6 +30,9 @@ public interface RowOutcomeListener {
      */
     void done(boolean gaveResult, long updateCount);
 
+    /** Reports that a condition has kept the current row from a step. */
+    default void skippedStep() {}
+
     /** Receives the row counts of the current row's script. */
     default void counted(ScriptCounts counts) {}
 

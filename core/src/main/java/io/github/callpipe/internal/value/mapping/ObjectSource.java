@@ -25,6 +25,7 @@ public final class ObjectSource implements Source {
     private final MapToRowConverter rows = new MapToRowConverter(Type.TEXT);
     private @Nullable InputRow first;
     private final boolean blank;
+    private final long rowCount;
 
     public ObjectSource(Iterable<?> items) {
         this(items.iterator(), items instanceof Collection<?> all ? all : List.of(), () -> {});
@@ -39,6 +40,7 @@ public final class ObjectSource implements Source {
         this.remainingItems = items;
         this.onClose = onClose;
         this.blank = !remainingItems.hasNext();
+        this.rowCount = blank || !known.isEmpty() ? known.size() : -1;
         if (!blank) {
             Object item = remainingItems.next();
             learnFields(item);
@@ -77,6 +79,11 @@ public final class ObjectSource implements Source {
     @Override
     public List<Field> fields() {
         return rows.fields();
+    }
+
+    @Override
+    public long rowCount() {
+        return rowCount;
     }
 
     @Override

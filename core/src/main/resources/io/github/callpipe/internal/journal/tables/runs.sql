@@ -11,5 +11,6 @@ CREATE TABLE {table} (
   rows_skipped {bigint},
   exit_code INTEGER,
   error_message {text},
+    origin_json {text},
   PRIMARY KEY (name, run_number)
 ) {options}

@@ -116,6 +116,11 @@ public final class ParquetSource implements FileBackedSource {
     }
 
     @Override
+    public long rowCount() {
+        return file.getRecordCount();
+    }
+
+    @Override
     public double progress() {
         return (double) rowsRead / Math.max(1, file.getRecordCount());
     }

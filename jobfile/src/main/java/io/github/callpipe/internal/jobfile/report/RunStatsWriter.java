@@ -3,10 +3,13 @@ package io.github.callpipe.internal.jobfile.report;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Effects;
 import io.github.callpipe.Summary;
 import io.github.callpipe.internal.files.FileSinks;
+import io.github.callpipe.internal.value.AccountJson;
 import io.github.callpipe.internal.value.JsonText;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -18,7 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a run's statistics to a JSON file. */
 public final class RunStatsWriter {
-    private static final int MAX_STATS_BYTES = 4096;
+    private static final int HEAD_BYTES = 4096;
+    private static final Pattern START_OF_LONG_STATS =
+            Pattern.compile("(?s)\\{\\n  \"status\": \"\\w+\",\\n  \"rows_read\".*");
     private static final Pattern EARLIER_STATS_OR_BLANK = Pattern.compile("(?s)\\s*(\\{.*\"(rows_read|status)\".*)?");
 
     private RunStatsWriter() {}
@@ -39,11 +44,15 @@ public final class RunStatsWriter {
      * statistics. A refused job must not overwrite what may be its input.
      */
     public static boolean isSafeToOverwrite(Path file) throws IOException {
-        return !Files.isRegularFile(file)
-                || (Files.size(file) < MAX_STATS_BYTES
-                        && EARLIER_STATS_OR_BLANK
-                                .matcher(Files.readString(file, StandardCharsets.ISO_8859_1))
-                                .matches());
+        if (!Files.isRegularFile(file)) {
+            return true;
+        }
+        try (InputStream in = Files.newInputStream(file)) {
+            String head = new String(in.readNBytes(HEAD_BYTES), StandardCharsets.ISO_8859_1);
+            return (head.length() < HEAD_BYTES ? EARLIER_STATS_OR_BLANK : START_OF_LONG_STATS)
+                    .matcher(head)
+                    .matches();
+        }
     }
 
     /**
@@ -81,6 +90,17 @@ public final class RunStatsWriter {
         stats.put("script_read", run.scriptRowsRead());
         stats.put("script_inserted", run.scriptRowsInserted());
         stats.put("script_changed", run.scriptRowsChanged());
+        stats.putAll(AccountJson.of(run.account()));
+        stats.put(
+                "effects",
+                run.effects()
+                        .map(effects ->
+                                effects.tables().stream().map(AccountJson::of).toList())
+                        .orElse(null));
+        stats.put(
+                "effects_are_upper_bounds",
+                run.effects().map(Effects::areUpperBounds).orElse(null));
+        stats.put("runs", run.runs().stream().map(AccountJson::of).toList());
         return stats;
     }
 }

@@ -293,6 +293,18 @@ public enum JobKey implements MessageText.SettingReference {
             ValueType.PATH,
             "FILE",
             "Writes the run's statistics to this file as JSON, also after a failure."),
+    REPORT(
+            Group.OUTPUT,
+            ValueType.PATH,
+            "FILE.html",
+            "Writes what the run did, or would do, as one web page, also after a failure."),
+    SUM(
+            Group.OUTPUT,
+            ValueType.TEXTS,
+            "FIELD",
+            "Adds up this input field exactly, for the rows read, done and rejected. It may be repeated.",
+            ofJob(passing(JobSettings::array, Job::sum))),
+    QUIET(Group.OUTPUT, "Leaves out notes, progress and the summary. Errors and the server's notices still show."),
     LOG(
             Group.OUTPUT,
             "Whether standard error has text for people, or a JSON object on each line. Default: text.",
@@ -318,10 +330,10 @@ public enum JobKey implements MessageText.SettingReference {
             "Writes failing rows to this file, and continues with the next row."),
     MAX_REJECTS(
             Group.TRANSACTIONS,
-            ValueType.NUMBER,
-            "N",
-            "Stops the run if more than N rows are rejected.",
-            ofJob(passing(JobSettings::number, Job::maxRejects))),
+            ValueType.TEXT,
+            "N|PERCENT",
+            "Stops the run if more than N rows are rejected, or more than a percentage of the input's rows, written with a percent sign.",
+            ofJob(passingText(KeyEffect::withMaxRejects))),
     ON_ERROR(
             Group.TRANSACTIONS,
             ValueType.PAIRS,

@@ -6,6 +6,7 @@ import io.github.callpipe.Job;
 import io.github.callpipe.Step;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.Words;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
@@ -93,6 +94,19 @@ public record KeyEffect(Change<Job> onJob, Change<Step> onStep, Change<Step.OfCa
                     : made.field(String.valueOf(item));
         }
         return made;
+    }
+
+    static Job withMaxRejects(Job job, String given) {
+        String text = given.strip();
+        if (text.matches("\\d{1,18}")) {
+            return job.maxRejects(Long.parseLong(text));
+        }
+        JobErrors.require(
+                text.matches("(\\d{1,9}([.,]\\d{1,9})?|\\.\\d{1,9})\\h?%"),
+                JobKey.MAX_REJECTS,
+                " takes a whole number, 0 or more, or a percentage such as 0.5%; not " + Words.quoted(given) + ".");
+        return job.maxRejectsPercent(
+                new BigDecimal(text.replaceAll("[\\h%]", "").replace(',', '.')));
     }
 
     static Job withCommit(Job job, String given) {

@@ -1,0 +1,23 @@
+package io.github.callpipe.internal.dialect;
+
+import io.github.callpipe.Effects;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts the rows that a dry run changes. A server's counters include work that was rolled back, so the counter is told
+ * of every savepoint.
+ */
+public interface EffectCounter {
+    /** Is called just before a savepoint is set, and returns what to run just after a rollback to that savepoint. */
+    TrackedConnection.SqlRunnable beforeSavepoint() throws SQLException;
+
+    /**
+     * Returns the changes that have not been rolled back, or null if the server does not count them.
+     *
+     * @param hints the hints of everything that the rows have run
+     */
+    @Nullable
+    Effects effects(RoutineHints hints) throws SQLException;
+}

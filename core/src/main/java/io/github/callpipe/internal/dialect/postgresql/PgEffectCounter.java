@@ -1,0 +1,181 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.Effects;
+import io.github.callpipe.internal.dialect.EffectCounter;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
+import io.github.callpipe.internal.sql.SqlResources;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts a dry run's changes with the server's statistics for the current transaction. Those count every attempt, even
+ * if its subtransaction is rolled back, so the attempts of such subtransactions are measured and subtracted.
+ */
+final class PgEffectCounter implements EffectCounter {
+    /**
+     * A loop reads the counters of all tables before each row, until it has read this many. From then on it reads only
+     * those of the tables that have been written so far.
+     */
+    private static final long MAX_READINGS_OF_ALL_TABLES = 2_000_000;
+
+    private static final String USER_TABLES = "pg_catalog.pg_class WHERE oid >= 16384 AND relkind = 'r'"
+            + " AND relpersistence <> 't' AND NOT pg_catalog.starts_with(relname, 'callpipe_')";
+    private static final String COUNTERS = "pg_catalog.pg_stat_get_xact_tuples_inserted(oid),"
+            + " pg_catalog.pg_stat_get_xact_tuples_updated(oid), pg_catalog.pg_stat_get_xact_tuples_deleted(oid)";
+    private static final String IS_WRITTEN = "ARRAY[" + COUNTERS + "] <> '{0,0,0}'";
+
+    private record Counts(long inserted, long updated, long deleted) {
+        Counts plus(Counts other) {
+            return new Counts(inserted + other.inserted, updated + other.updated, deleted + other.deleted);
+        }
+
+        Counts negated() {
+            return new Counts(-inserted, -updated, -deleted);
+        }
+    }
+
+    /**
+     * @param attempted the server's counters, by table oid
+     * @param undone what loops have rolled back since the last reading
+     */
+    private record Reading(Map<Long, Counts> attempted, Map<Long, Counts> undone, boolean hasMissedTable) {}
+
+    private final TrackedConnection link;
+
+    /** Holds the part of the counters that is not the run's lasting work. It is null until the first savepoint. */
+    private @Nullable Map<Long, Counts> discounted;
+
+    private long tableCount;
+    private long readings;
+    private boolean hasMissedTable;
+
+    PgEffectCounter(TrackedConnection link) {
+        this.link = link;
+    }
+
+    @Override
+    public TrackedConnection.SqlRunnable beforeSavepoint() throws SQLException {
+        Map<Long, Counts> kept = readKept();
+        return () -> discounted = minus(read().attempted(), kept);
+    }
+
+    private Map<Long, Counts> readKept() throws SQLException {
+        Reading reading = read();
+        Map<Long, Counts> known = discounted != null ? discounted : new HashMap<>(reading.attempted());
+        reading.undone().forEach((table, counts) -> known.merge(table, counts, Counts::plus));
+        discounted = known;
+        hasMissedTable |= reading.hasMissedTable();
+        if (!reading.undone().isEmpty()) {
+            link.execute("SELECT pg_catalog.set_config('callpipe.undone', '', true)");
+        }
+        return minus(reading.attempted(), known);
+    }
+
+    private static Map<Long, Counts> minus(Map<Long, Counts> whole, Map<Long, Counts> part) {
+        Map<Long, Counts> rest = new HashMap<>(whole);
+        part.forEach((table, counts) -> rest.merge(table, counts.negated(), Counts::plus));
+        return rest;
+    }
+
+    private Reading read() throws SQLException {
+        return link.query(
+                        "SELECT pg_catalog.string_agg(pg_catalog.concat_ws(' ', oid, " + COUNTERS
+                                + "), ' ') FILTER (WHERE "
+                                + IS_WRITTEN + "), pg_catalog.current_setting('callpipe.undone', true),"
+                                + " pg_catalog.current_setting('callpipe.missed', true), pg_catalog.count(*) FROM "
+                                + USER_TABLES,
+                        row -> {
+                            tableCount = row.getLong(4);
+                            return new Reading(
+                                    parse(row.getString(1)), parse(row.getString(2)), "on".equals(row.getString(3)));
+                        })
+                .get(0);
+    }
+
+    /** Parses numbers that are separated by spaces, four for each table: its oid and its three counts. */
+    private static Map<Long, Counts> parse(@Nullable String text) {
+        long[] numbers = Stream.of(requireNonNullElse(text, "").split(" ", -1))
+                .filter(word -> !word.isEmpty())
+                .mapToLong(Long::parseLong)
+                .toArray();
+        Map<Long, Counts> tables = new HashMap<>();
+        for (int i = 0; i < numbers.length; i += 4) {
+            tables.merge(numbers[i], new Counts(numbers[i + 1], numbers[i + 2], numbers[i + 3]), Counts::plus);
+        }
+        return tables;
+    }
+
+    /** Adds SQL to a loop that rolls back failing rows by itself, so that it reports what those rows had attempted. */
+    PgBatchBlock.RowBoundarySql measuringFailedRows(PgBatchBlock.@Nullable RowBoundarySql boundary, int calls) {
+        boolean watchesAll = readings < MAX_READINGS_OF_ALL_TABLES;
+        readings += tableCount * calls;
+        String counters =
+                "ARRAY(SELECT pg_catalog.unnest(ARRAY[" + COUNTERS + "]) FROM pg_catalog.unnest(watched) oid)";
+        Map<String, String> slots = Map.of("counters", counters, "tables", USER_TABLES, "written", IS_WRITTEN);
+        String afterFailure = SqlResources.fillPlaceholders(PostgresDialect.loadSql("undone.sql"), slots);
+        return new PgBatchBlock.RowBoundarySql() {
+            @Override
+            public String declarations() {
+                return "watched oid[] := ARRAY(SELECT oid FROM " + USER_TABLES
+                        + (watchesAll ? "" : " AND " + IS_WRITTEN) + "); counted bigint[]; undone bigint[]; ";
+            }
+
+            @Override
+            public String beforeCall() {
+                return afterFailure + "counted := " + counters + "; ";
+            }
+
+            @Override
+            public String commitChecks() {
+                return boundary == null ? "" : boundary.commitChecks();
+            }
+
+            @Override
+            public String afterRows() {
+                return afterFailure
+                        + SqlResources.fillPlaceholders(PostgresDialect.loadSql("report-undone.sql"), slots);
+            }
+
+            @Override
+            public String watchedExpressions() {
+                return boundary == null ? "" : boundary.watchedExpressions();
+            }
+        };
+    }
+
+    /** The changes of a partition are attributed to its partitioned table. */
+    @Override
+    public @Nullable Effects effects(RoutineHints hints) throws SQLException {
+        if (!"on".equals(link.queryString("SHOW track_counts"))) {
+            return null;
+        }
+        Map<Long, Counts> kept = readKept();
+        Map<String, Counts> byName = new TreeMap<>();
+        link.query(
+                "SELECT oid, coalesce(pg_catalog.pg_partition_root(oid), oid::regclass)::text FROM pg_catalog.pg_class"
+                        + " WHERE oid = ANY (?::text::oid[])",
+                row -> byName.merge(row.getString(2), requireNonNull(kept.get(row.getLong(1))), Counts::plus),
+                kept.keySet().stream().map(String::valueOf).collect(joining(",", "{", "}")));
+        // TRUNCATE resets a table's counters, which can make a difference negative.
+        List<Effects.Table> tables = byName.entrySet().stream()
+                .map(table -> new Effects.Table(
+                        table.getKey(),
+                        Math.max(0, table.getValue().inserted()),
+                        Math.max(0, table.getValue().updated()),
+                        Math.max(0, table.getValue().deleted())))
+                .filter(table -> table.inserted() + table.updated() + table.deleted() > 0)
+                .toList();
+        return new Effects(tables, !tables.isEmpty() && (hasMissedTable || hints.has(RoutineHint.CATCHES_ERRORS)));
+    }
+}

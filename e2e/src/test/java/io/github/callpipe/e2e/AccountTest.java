@@ -1,0 +1,239 @@
+package io.github.callpipe.e2e;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.callpipe.testkit.Database;
+import io.github.callpipe.testkit.Engine;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What a run says that it did, in the terminal, the statistics, the status and the report. */
+class AccountTest {
+    private static final String LOAD =
+            "call put --in ~/in.csv --out ~/out.csv --rejects ~/bad.csv --stats ~/stats.json";
+
+    @TempDir
+    Path folder;
+
+    private Database database;
+
+    /** The procedure fails at every hundredth row. */
+    private Shell withRows(int rows) {
+        database = Shell.puts(Engine.POSTGRESQL);
+        return Shell.on(folder, database.url()).write("in.csv", Shell.numbers(rows));
+    }
+
+    private static String outcomes(Shell shell) {
+        return Stats.of(shell.read("stats.json")).members("account", "rows", "done", "rejected", "not_run");
+    }
+
+    private static String sha256(String text) throws NoSuchAlgorithmException {
+        return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--max-rejects 2, 1, 50000 297 2 49701",
+        "--max-rejects 2 --parallel 2 --key n --limit 150 --from-row 101, 3, 50000 149 1 49850",
+        "--commit end --max-rejects 1, 1, 50000 0 0 50000",
+        "--limit 10 --skip-rows 2-3, 0, 50000 8 0 49992"
+    })
+    void rowsThatWereNotRunAreCountedToo(String flags, int exit, String expected) {
+        Shell shell = withRows(50_000);
+
+        shell.run(LOAD + " " + flags).exits(exit).says("Input: 50,000 rows = ", " not run");
+
+        assertThat(outcomes(shell)).isEqualTo(expected);
+    }
+
+    @Test
+    void theRestOfAPipeIsNotCounted() {
+        Shell shell = withRows(0);
+
+        shell.run("call put --in - --stats ~/stats.json --limit 2 --sum n", Shell.numbers(5))
+                .exits(0)
+                .says("Input: 2 done + an unknown number not run", "Sum of n: 3 read = 3 done");
+
+        assertThat(outcomes(shell)).isEqualTo("null 2 0 null");
+    }
+
+    @Test
+    void sumsAreExactAndReadNumbersAsParametersDo() {
+        Shell shell = withRows(0)
+                .write("in.csv", "n;Net Amount\n1;1.234,50\n100;0,1\n3;\n4;n/a\n5;99999999999999999999,005\n");
+
+        shell.run(LOAD + " --sum net_amount --sum n --locale de").exits(3).says("without 1 value that cannot be read");
+        Stats stats = Stats.of(shell.read("stats.json"));
+
+        assertThat(stats.members("sums.Net Amount", "read", "done", "rejected", "not_numbers"))
+                .isEqualTo("100000000000000001233.605 100000000000000001233.505 0.100 1");
+        assertThat(stats.members("sums.n", "read", "done", "rejected")).isEqualTo("113 13 100");
+        shell.run(LOAD + " --sum gross --start-over").exits(2).says("--sum gross names no field");
+    }
+
+    @Test
+    void aResumedRunSumsTheEarlierRowsEvenIfTheirRunDidNot() {
+        Shell shell = withRows(150);
+        shell.run("call put --in ~/in.csv --out ~/out.csv").exits(1);
+
+        shell.run(LOAD + " --resume --sum n").exits(3).says("Sum of n: 11325 read = 11225 done + 100 rejected");
+    }
+
+    @Test
+    void aFolderIsAccountedForWithTheFilesOfEarlierRuns() throws Exception {
+        Shell shell = withRows(0);
+        Files.createDirectory(folder.resolve("inbox"));
+        String line = LOAD.replace("in.csv", "inbox") + " --checkpoint c --sum n";
+        shell.write("inbox/a.csv", "n\n1\n100\n").run(line).exits(3);
+
+        shell.write("inbox/b.csv", "n\n2\n3\n200\n").run(line).exits(3).says("first at row 3 of b.csv");
+
+        Stats stats = Stats.of(shell.read("stats.json"));
+        assertThat(outcomes(shell)).isEqualTo("5 3 2 0");
+        assertThat(stats.members("sums.n", "done", "rejected")).isEqualTo("6 300");
+        assertThat(stats.items("runs.0.inputs", "sha256"))
+                .containsExactly(sha256("n\n1\n100\n"), sha256("n\n2\n3\n200\n"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1%, 3", "0.99%, 1", "'0,5 %', 1", "101%, 2", "five, 2"})
+    void aPercentageLimitsTheRejectsByTheInputsRows(String limit, int exit) {
+        withRows(1000).run(LOAD + " --max-rejects '" + limit + "'").exits(exit);
+    }
+
+    @Test
+    void aPercentageNeedsAnInputThatCanBeCounted() {
+        Shell shell = withRows(0);
+        String flags = " --rejects ~/bad.csv --max-rejects 1%";
+
+        shell.run("call put --in -" + flags, Shell.numbers(5))
+                .exits(2)
+                .says("--max-rejects 1% needs the number of rows");
+        shell.run("call put --query 'SELECT generate_series(2, 200) n'" + flags)
+                .exits(1)
+                .says("row 199 failed, and --max-rejects 1% allows no more");
+    }
+
+    @Test
+    void quietLeavesOnlyErrorsAndNotices() {
+        Shell shell = withRows(150);
+
+        assertThat(shell.run(LOAD + " --quiet --limit 101 --when ':n > 99' --keep-if ':n > 99' --say 'saw {n}'")
+                        .exits(3)
+                        .err())
+                .isEqualTo("row 101: saw 101\n");
+        assertThat(shell.run("call put --in ~/in.csv --quiet").exits(1).err()).startsWith("callpipe: row 100");
+    }
+
+    @Test
+    void statusTiesEachRunToItsInputItsUserAndTheFirstRun() throws Exception {
+        Shell shell = withRows(150);
+        String corrected = Shell.numbers(150).replace("\n100\n", "\n151\n");
+        shell.run(LOAD + " --checkpoint c --max-rejects 0").exits(1);
+        shell.run(LOAD + " --checkpoint c").exits(3);
+        shell.write("in.csv", corrected)
+                .run(LOAD + " --checkpoint c --retry-rejects --sum n")
+                .exits(0);
+        shell.run(LOAD + " --checkpoint c --start-over --limit 1").exits(0);
+
+        Stats status = Stats.of(shell.run("status c --json").exits(0).out());
+
+        String user = database.value("SELECT current_user");
+        assertThat(status.items("0.runs", "number", "purpose", "first_run", "continued_by", "user", "inputs.0.sha256"))
+                .containsExactly(
+                        "4 start 4 [] " + user + " " + sha256(corrected),
+                        "3 retry_rejects 1 [] " + user + " " + sha256(corrected),
+                        "2 resume 1 [3] " + user + " " + sha256(Shell.numbers(150)),
+                        "1 start 1 [2, 3] " + user + " " + sha256(Shell.numbers(150)));
+        assertThat(shell.run("status c").out())
+                .contains(
+                        "run 3 by " + user + ", retries the rejects of run 1", "in.csv, SHA-256 " + sha256(corrected));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aLogFromAnEarlierReleaseGetsItsNewColumn(Engine engine) {
+        database = Shell.puts(engine);
+        Shell shell = Shell.on(folder, database.url()).write("in.csv", Shell.numbers(2));
+        shell.run(LOAD + " --checkpoint c").exits(0);
+        database.run("ALTER TABLE callpipe_run DROP COLUMN origin_json");
+        assertThat(Stats.of(shell.run("status c --json").exits(0).out()).items("0.runs", "purpose"))
+                .containsExactly("null");
+
+        shell.run(LOAD + " --checkpoint c --start-over").exits(0);
+
+        assertThat(Stats.of(shell.run("status c --json").out()).items("0.runs", "purpose"))
+                .containsExactly("start", "null");
+    }
+
+    @Test
+    void aDryRunSaysIfTheDatabaseCannotTellItsEffects() {
+        Shell shell = Shell.on(folder, Shell.puts(Engine.MARIADB).url()).write("in.csv", Shell.numbers(2));
+
+        shell.run(LOAD + " --dry-run").exits(0).says("Would change: unknown");
+
+        assertThat(Stats.of(shell.read("stats.json")).at("effects")).isNull();
+    }
+
+    @Test
+    void effectsThatMayIncludeUndoneWorkAreCalledUpperBounds() {
+        Shell shell = withRows(2);
+        database.run(
+                "CREATE PROCEDURE try(n int) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n); PERFORM 1 / (n - 1);"
+                        + " EXCEPTION WHEN division_by_zero THEN NULL; END $$");
+
+        shell.run("call try --in ~/in.csv --dry-run").exits(0).says("Would change t: at most 2 inserted");
+    }
+
+    @Test
+    void effectsStayExactAmongThousandsOfTables() {
+        Shell shell = withRows(5000);
+        database.run("DO $$ BEGIN FOR i IN 1..1000 LOOP EXECUTE 'CREATE TABLE other' || i || ' ()'; END LOOP; END $$");
+
+        shell.run(LOAD + " --dry-run").exits(3).says("Would change t: 4,950 inserted\n");
+    }
+
+    @Test
+    void theReportShowsUsersTextAsTextAndNoPassword() throws Exception {
+        withRows(0);
+        String name = "<img src=x onerror=alert(1)>.csv";
+        Shell shell = Shell.on(folder, database.url().replaceFirst("@", ":hunter2@"))
+                .write(name, "n,</td><script>\n1,2\n<script>alert(2)</script>,3\n");
+
+        shell.run("call put --in '~/" + name + "' --rejects ~/bad.csv --sum '</td><script>' --report ~/report.html")
+                .exits(3);
+
+        assertThat(shell.read("report.html")).doesNotContain("hunter2", "<script", "<img", "http:", "https:");
+        try (Browser browser = new Browser(folder)) {
+            browser.driver.get(folder.resolve("report.html").toUri().toString());
+            assertThat(browser.the("body").getText())
+                    .contains("The run finished, with 1 reject.", name, sha256(shell.read(name)))
+                    .contains("</td><script> 5 2 3 0 0 0", "'<script>alert(2)</script>' is not a number");
+            assertThat(browser.the("polygon").getSize().getWidth()).isPositive();
+        }
+    }
+
+    @Test
+    void theReportIsWrittenAfterAFailureButNotAfterARefusal() {
+        Shell shell = withRows(150);
+        String line = "call put --in ~/in.csv --report ~/report.html";
+
+        shell.run(line).exits(1);
+        String report = shell.read("report.html");
+        shell.run(line).exits(2);
+        shell.run(line.replace("report.html", "in.csv")).exits(2).says("the same file");
+
+        assertThat(report)
+                .contains("The run ended early.", "Committed: rows 1 to 99")
+                .isEqualTo(shell.read("report.html"));
+    }
+}
