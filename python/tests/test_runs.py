@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from decimal import Decimal
 from pathlib import Path
 
 import pandas
@@ -103,6 +104,17 @@ def test_bad_input_is_refused_before_any_row_runs(postgres: Postgres) -> None:
     with pytest.raises(callpipe.CallpipeError, match="Did you mean --dry-run"):
         callpipe.call(ROWS, "put", db=postgres.url, dryrun=True)
     assert postgres.sql("SELECT n FROM t") == []
+
+
+def test_the_summary_has_exact_sums_and_the_effects_of_a_dry_run(postgres: Postgres) -> None:
+    postgres.sql("CREATE TABLE paid (amount numeric CHECK (amount > 0))")
+    rows = [{"amount": Decimal(text)} for text in ("0.10", "-1", "12345678901234567890.20")]
+    summary = callpipe.script(
+        rows, "INSERT INTO paid VALUES (:amount)", db=postgres.url, rejects=True, sum="amount", dry_run=True
+    ).summary
+    assert summary.account == callpipe.Account(rows=3, done=2, rejected=1, not_run=0)
+    assert summary.sums["amount"].done == Decimal("12345678901234567890.30")
+    assert summary.effects == [callpipe.Effect("paid", inserted=2, updated=0, deleted=0)]
 
 
 def test_the_command_runs_the_main_job_of_the_readme() -> None:

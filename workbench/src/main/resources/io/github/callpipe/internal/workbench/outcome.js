@@ -28,7 +28,16 @@ export function park() {
 }
 
 function clear() {
-  for (const id of ['silence', 'verdict', 'account', 'offers', 'offers-hint', 'notes', 'results-part', 'rejects-part']) {
+  for (const id of [
+    'silence',
+    'verdict',
+    'account',
+    'offers',
+    'offers-hint',
+    'notes',
+    'results-part',
+    'rejects-part',
+  ]) {
     $(id).replaceChildren();
   }
   $('forget').hidden = true;

@@ -114,6 +114,9 @@ public record RunReportPage(
 
     private List<List<String>> facts() {
         List<List<String>> facts = new ArrayList<>();
+        Checkpoints.PastRun last = summary.runs().get(summary.runs().size() - 1);
+        String user = requireNonNull(last.origin()).user();
+        facts.add(List.of("Last run", TIME.format(last.started()) + (user == null ? "" : ", by " + user)));
         facts.add(List.of("Database", Secrets.hideInAddress(database)));
         for (JobKey key : List.of(JobKey.CHECKPOINT, JobKey.OUT, JobKey.OUT_TABLE, JobKey.REJECTS)) {
             String label = switch (key) {
@@ -187,10 +190,19 @@ public record RunReportPage(
                 TIME.format(run.started()),
                 requireNonNullElse(requireNonNull(run.origin()).user(), "unknown"),
                 purpose.isEmpty() ? "starts the job" : purpose,
-                end == null ? "no end recorded" : "exit code " + end.exitCode(),
+                end == null ? "no end recorded" : describeExitCode(end.exitCode()),
                 end == null ? "" : duration(Duration.between(run.started(), end.time())),
                 end == null ? "" : AccountText.number(end.rowsRead() - end.rowsRejected()),
                 end == null ? "" : AccountText.number(end.rowsRejected()));
+    }
+
+    private static String describeExitCode(int code) {
+        return switch (code) {
+            case 0 -> "finished";
+            case 3 -> "finished with rejects";
+            case 130 -> "stopped";
+            default -> "failed";
+        };
     }
 
     static String duration(Duration time) {

@@ -42,11 +42,10 @@ dl { margin: 0; }
 dd { margin: 0; overflow-wrap: anywhere; }
 .facts { display: grid; grid-template-columns: max-content 1fr; gap: .15rem 1.2rem; margin-top: 1rem; }
 .outcomes { display: flex; flex-wrap: wrap; gap: .5rem 1.4rem; align-items: end; }
+.outcomes div { text-align: right; }
 .outcomes dd { font-size: 1.6rem; font-variant-numeric: tabular-nums; }
 .outcomes div + div dd::before { content: "+"; margin: 0 1.4rem 0 0; color: var(--quiet); }
 .outcomes div:nth-child(2) dd::before { content: "="; }
-.outcomes dt { text-align: right; }
-.outcomes dd { text-align: right; }
 section { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: .3rem 1rem .3rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
@@ -54,6 +53,7 @@ th { font-size: .85rem; font-weight: 600; white-space: nowrap; }
 tr, figure { break-inside: avoid; }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
 .short { white-space: nowrap; }
+.first { min-width: 6.5rem; }
 td.text { white-space: pre-wrap; overflow-wrap: anywhere; }
 td.code { font: .8rem/1.7 ui-monospace, Menlo, Consolas, monospace; overflow-wrap: anywhere; }
 figure { margin: 0; font-size: .85rem; color: var(--quiet); }
@@ -98,7 +98,7 @@ ${error}</#if></p>
 <#if causes?has_content || otherRejects??>
 <section>
 <h2>Why rows were rejected</h2>
-<#if causes?has_content><@table ["Rows|number", "First at|", "SQLSTATE|short", "Message of the first|text"] causes/></#if>
+<#if causes?has_content><@table ["Rows|number", "First at|first", "SQLSTATE|short", "Message of the first|text"] causes/></#if>
 <#if otherRejects??><p class="quiet">The causes of ${otherRejects} are only in the rejects.</p></#if>
 </section>
 </#if>
