@@ -176,6 +176,29 @@ class AccountTest {
     }
 
     @Test
+    void aRoleThatCannotAddThatColumnStillRuns() {
+        Shell owner = withRows(2);
+        Shell caller = Shell.on(folder, Shell.asCaller(database));
+        owner.run("init --grant-to caller_" + database.name()).exits(0);
+        database.run("ALTER TABLE callpipe.callpipe_run DROP COLUMN origin_json");
+
+        caller.run(LOAD + " --checkpoint c").exits(0).says("will not show this run's input and user");
+
+        assertThat(caller.run("status c").exits(0).out()).contains("exit 0", "Input: 2 rows = 2 done");
+    }
+
+    @Test
+    void aScriptMayHaveColumnsNamedLikeTheVariablesThatCountItsEffects() {
+        Shell shell = withRows(50);
+        database.run("CREATE TABLE u (watched int CHECK (watched <> 7), counted int, undone int)");
+
+        shell.run("script --sql 'INSERT INTO u (watched) VALUES (:n); UPDATE u SET counted = undone WHERE watched = :n'"
+                        + " --in ~/in.csv --rejects ~/bad.csv --dry-run")
+                .exits(3)
+                .says("Would change u: 49 inserted, 49 updated\n");
+    }
+
+    @Test
     void aDryRunSaysIfTheDatabaseCannotTellItsEffects() {
         Shell shell = Shell.on(folder, Shell.puts(Engine.MARIADB).url()).write("in.csv", Shell.numbers(2));
 

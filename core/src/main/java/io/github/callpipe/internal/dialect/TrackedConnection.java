@@ -68,7 +68,7 @@ public final class TrackedConnection {
     private @Nullable EffectCounter effectCounter;
 
     /** Holds what the effect counter wants to run after a rollback to each savepoint that is still set. */
-    final Map<Savepoint, SqlRunnable> afterRollbackTo = new IdentityHashMap<>();
+    final IdentityHashMap<Savepoint, SqlRunnable> afterRollbackTo = new IdentityHashMap<>();
 
     private volatile boolean unusable;
     private long roundTrips;

@@ -121,7 +121,7 @@ final class JournalWriter implements CommitParticipant {
                 table.insert(link, id, next[0]++, content);
             });
         } catch (SQLException e) {
-            if (isConflict(e)) {
+            if (maySucceedIfRetried(e)) {
                 throw e;
             }
             // No row caused this failure, so the calls must not be repeated to look for a faulty row.
@@ -130,7 +130,7 @@ final class JournalWriter implements CommitParticipant {
     }
 
     /** Returns whether the statement might succeed in another transaction, or in a smaller one. */
-    private boolean isConflict(SQLException error) {
+    private boolean maySucceedIfRetried(SQLException error) {
         TransactionSupport.FailureCause cause =
                 runWorker.connection().dialect().transactions().classify(runWorker.toFailure(error));
         return cause == TransactionSupport.FailureCause.CAUSED_BY_CONTENTION
@@ -171,7 +171,7 @@ final class JournalWriter implements CommitParticipant {
         } catch (IOException e) {
             throw RunAbortedException.outputFailed("Cannot advance the checkpoint", e);
         } catch (SQLException e) {
-            if (!isConflict(e)) {
+            if (!maySucceedIfRetried(e)) {
                 throw runWorker.transactionLost(runWorker.toFailure(e), "while the checkpoint was advanced");
             }
             rollBack();

@@ -76,15 +76,18 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
         }
         TrackedConnection link = connection.link();
         try {
-            if (!hasOriginColumn(link, table)) {
-                link.execute("ALTER TABLE " + table + " ADD " + ORIGIN + " "
-                        + connection.dialect().transactions().longTextType(link));
-            }
-            link.update(
-                    "UPDATE " + table + " SET " + ORIGIN + " = ? WHERE name = ? AND run_number = ?",
-                    JsonText.of(AccountJson.of(origin)),
-                    name,
-                    number);
+            // Under auto-commit, a refusal leaves no failed transaction behind.
+            connection.transaction().runInOwnTransaction(true, () -> {
+                if (!hasOriginColumn(link, table)) {
+                    link.execute("ALTER TABLE " + table + " ADD " + ORIGIN + " "
+                            + connection.dialect().transactions().longTextType(link));
+                }
+                link.update(
+                        "UPDATE " + table + " SET " + ORIGIN + " = ? WHERE name = ? AND run_number = ?",
+                        JsonText.of(AccountJson.of(origin)),
+                        name,
+                        number);
+            });
         } catch (SQLException e) {
             noteListener.add(
                     MessageText.of("The checkpoint's status will not show this run's input and user, because column "
