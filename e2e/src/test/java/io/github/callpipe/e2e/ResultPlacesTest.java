@@ -83,12 +83,12 @@ class ResultPlacesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {3, 6})
-    void rowsThatWaitForTheColumnsSurviveAKill(int killedAt) throws Exception {
+    @CsvSource({"3, in.csv", "6, in.csv", "3, in*.csv --checkpoint c"})
+    void rowsThatWaitForTheColumnsSurviveAKill(int killedAt, String input) throws Exception {
         withRowsFrom(5, 7);
         try (Network network = new Network(database.port())) {
             Shell shell = Shell.on(folder, database.url().replace(":" + database.port(), ":" + network.port()));
-            String line = "call report --in in.csv --out out.csv --batch 1 --resume";
+            String line = "call report --out out.csv --batch 1 --resume --in " + input;
             network.decide(message -> database.rows("SELECT n FROM t").size() < killedAt
                     ? Network.Fate.PASS
                     : Network.Fate.FREEZE_BEFORE);

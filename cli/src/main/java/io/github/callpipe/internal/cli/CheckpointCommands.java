@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -84,8 +85,9 @@ record CheckpointCommands(ParsedCommand request, Terminal terminal) {
                 + (status.rowsRejected() == 0 ? "" : ", " + Words.count(status.rowsRejected(), "reject"));
         // The account of a run without a recorded end lags behind its commits.
         boolean showsAccount = inFull && status.runs().stream().limit(1).allMatch(run -> run.end() != null);
-        Stream<String> account =
-                Stream.ofNullable(showsAccount ? status.account() : null).flatMap(own -> AccountText.of(own).stream());
+        Stream<String> account = Stream.ofNullable(showsAccount ? status.account() : null)
+                .filter(own -> !Objects.equals(own.rows(), 0L))
+                .flatMap(own -> AccountText.of(own).stream());
         Stream<String> runs =
                 status.runs().stream().limit(inFull ? Long.MAX_VALUE : 1).flatMap(run -> asText(run, status));
         return Stream.concat(Stream.of(head), Stream.concat(runs, account).map(line -> "  " + line));

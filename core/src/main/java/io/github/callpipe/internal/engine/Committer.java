@@ -73,9 +73,7 @@ public final class Committer {
                     .begin(autoCommit || (unit.isFinal && runWorker.hooks().needsAutoCommit(Hook.AFTER_LOOP)));
             runWorker.hooks().run(!unit.isEmpty() ? Hook.BEFORE_COMMIT : unit.isFinal ? Hook.AFTER_LOOP : null);
             participants.forEach(participant -> participant.beforePrepare(unit));
-            for (CommitParticipant commitParticipant : participants) {
-                commitParticipant.prepare(unit);
-            }
+            prepareParticipants(unit);
             if (runWorker.stop().isRequested() && !unit.irrevocable) {
                 throw discardPreparedOutput(RunAbortedException.stopRequested());
             }
@@ -113,6 +111,17 @@ public final class Committer {
             fetchCommitReceipt();
         }
         return null;
+    }
+
+    private void prepareParticipants(UnitOfWork unit) throws IOException, SQLException, RunAbortedException {
+        try {
+            for (CommitParticipant commitParticipant : participants) {
+                commitParticipant.prepare(unit);
+            }
+        } catch (RunAbortedException e) {
+            discardPreparedOutput(e);
+            throw unit.irrevocable ? e.markOutcomeUnknown(unit.firstRow(), unit.lastRow()) : e;
+        }
     }
 
     private void fetchCommitReceipt() throws RunAbortedException {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.BackgroundThreads;
+import io.github.callpipe.internal.dialect.Clock;
 import io.github.callpipe.internal.engine.reject.RejectRowFormat;
 import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.message.JobErrors;
@@ -19,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +36,9 @@ public final class SinkWriter implements CommitParticipant {
 
     /** At most this many output rows wait for a result that tells the output's columns. */
     static final int MAX_ROWS_AWAITING_COLUMNS = 1000;
+
+    /** Slow calls must not keep their output waiting, or the other connections of a parallel run. */
+    private static final long MAX_NANOS_AWAITING_COLUMNS = TimeUnit.SECONDS.toNanos(10);
 
     private final boolean isOutput;
     private final Sink sink;
@@ -53,7 +59,7 @@ public final class SinkWriter implements CommitParticipant {
 
     private @Nullable CompletableFuture<?> pendingWrite;
 
-    private boolean mayAwaitColumns;
+    private BooleanSupplier mayAwaitColumns = () -> false;
     private long firstAwaitingRow;
 
     /** Holds committed rows whose calls returned no result set, while no call has told the columns yet. */
@@ -123,18 +129,23 @@ public final class SinkWriter implements CommitParticipant {
 
     /**
      * Lets the first rows wait for a result that tells the columns, so that the columns do not depend on where a batch
-     * ends. A sink that must see its rows before their commit cannot wait.
+     * ends. A sink cannot wait if it must see its rows before their commit, or if a resumed run could not write them.
      */
-    public void allowAwaitingColumns() {
-        mayAwaitColumns = isOutput && !mayRefuseOutput() && !sink.wantsGroups();
+    public void allowAwaitingColumns(Clock clock) {
+        long deadline = clock.nanoTime() + MAX_NANOS_AWAITING_COLUMNS;
+        boolean canResume = sink instanceof Sink.Resumable || sink.isRewritten();
+        if (isOutput && canResume && !mayRefuseOutput() && !sink.wantsGroups()) {
+            mayAwaitColumns = () -> clock.nanoTime() - deadline < 0;
+        }
     }
 
     public boolean hasRowsAwaitingColumns() {
         return rowsAwaitingColumns.size() > 0;
     }
 
-    /** Writes the rows that are waiting, with the columns that are known by now. */
+    /** Writes the rows that are waiting, with the columns that are known by now. No later row waits. */
     public void writeRowsAwaitingColumns() throws RunAbortedException {
+        mayAwaitColumns = () -> false;
         try (rowsAwaitingColumns) {
             if (hasRowsAwaitingColumns()) {
                 outputFields.settle();
@@ -181,8 +192,8 @@ public final class SinkWriter implements CommitParticipant {
     @Override
     public void prepare(UnitOfWork unit) throws IOException, RunAbortedException {
         Spool spool = spoolSelector.apply(unit);
-        if (mayAwaitColumns
-                && !outputFields.isSettled()
+        if (!outputFields.isSettled()
+                && mayAwaitColumns.getAsBoolean()
                 && !unit.isFinal
                 && rowsAwaitingColumns.size() + spool.size() < MAX_ROWS_AWAITING_COLUMNS) {
             firstAwaitingRow = hasRowsAwaitingColumns() ? firstAwaitingRow : unit.firstRow();

@@ -488,9 +488,6 @@ public final class RunLifecycle {
             progressRecorder =
                     checkpointOpener().openUnnamed(program.variesByRow() || source.isBlank() ? null : program.hints());
         }
-        if (rules.keepsEarlierRows() && !source.isPipe() && !runWorker.hooks().has(Hook.AFTER_COMMIT)) {
-            writers.forEach(SinkWriter::allowAwaitingColumns);
-        }
         boolean checksColumns = program.hints().has(RoutineHint.HAS_DYNAMIC_COLUMNS)
                 && writers.stream().noneMatch(SinkWriter::takesLateColumns);
         TransactionRules checked = rules.withChecks(clientCommitReason(writers), checksColumns);
@@ -513,12 +510,12 @@ public final class RunLifecycle {
                 return stop.isRequested() ? RunAbortedException.stopRequested() : null;
             }
             hasSkippedCompletedRows = true;
+            boolean takesOnlyNewRows = request.isSeries() && job.policy().rerun() != RerunMode.RETRY_REJECTS;
             RunLoopConfig plan = new RunLoopConfig(
                     checked,
                     program,
                     modeChoice.mode(),
-                    // In a series, the limit is for the rows of one run.
-                    RejectLimit.of(rules, selectedRows - (request.isSeries() ? tally.rowsFromEarlierRuns() : 0)),
+                    RejectLimit.of(rules, selectedRows - (takesOnlyNewRows ? tally.rowsFromEarlierRuns() : 0)),
                     throttle,
                     job.policy().dryRun() ? null : job.throttleSettings().reconnectTimeout(),
                     progressRecorder.knownOutcomes());
@@ -540,6 +537,11 @@ public final class RunLifecycle {
             List<CommitParticipant> participants = new ArrayList<>(writers);
             participants.addAll(progressRecorder.begin(writers, program));
             endPreparation();
+            if (rules.keepsEarlierRows()
+                    && !source.isPipe()
+                    && !runWorker.hooks().has(Hook.AFTER_COMMIT)) {
+                writers.forEach(writer -> writer.allowAwaitingColumns(runWorker.clock()));
+            }
             runWorker.totals().timeline.start(runWorker.clock().nanoTime());
             // After a parallel run, this loop finds the input exhausted and only does the final work.
             RunAbortedException end = spreads

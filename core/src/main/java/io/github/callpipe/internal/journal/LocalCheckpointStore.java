@@ -219,7 +219,9 @@ final class LocalCheckpointStore implements CheckpointStore {
                 inDoubtByWriter.clear();
             }
             store(SeriesState.SeriesPhase.WORKING, true, inDoubt);
-            return reached != null && !lacksOutcomes;
+            return reached != null
+                    && reached.reach().rows() == runStart.outputs().reach().rows()
+                    && !lacksOutcomes;
         } catch (RunAbortedException | IOException e) {
             // The journal's last lines then leave their rows in doubt.
             return false;

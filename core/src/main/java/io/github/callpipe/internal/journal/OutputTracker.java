@@ -91,9 +91,6 @@ final class OutputTracker implements CommitParticipant {
         Committer.forEachParticipant(sinks, sink -> Committer.prepareCommitted(sink, rows));
         Committer.forEachParticipant(sinks, CommitParticipant::afterCommit);
         Committer.forEachParticipant(sinks, CommitParticipant::awaitPendingWrites);
-        for (SinkWriter sink : sinks) {
-            sink.writeRowsAwaitingColumns();
-        }
     }
 
     static RowNumberSet rowNumbers(UnitOfWork rows) {

@@ -10,6 +10,7 @@ import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.postgresql.effects.PgEffectCounter;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -114,7 +115,7 @@ final class PgLoop {
         }
         PgBatchBlock.RowBoundarySql boundary = rowBoundarySqlFor(limits.boundary());
         if (link.effectCounter() instanceof PgEffectCounter counter && limits.isolatesFailures()) {
-            boundary = counter.measuringFailedRows(boundary, calls.size());
+            boundary = PgCommitSimulator.withEffectCounting(boundary, counter.loopSqlFor(calls.size()));
         }
         return sendBlock(calls, limits, boundary, report, callResultHandler);
     }

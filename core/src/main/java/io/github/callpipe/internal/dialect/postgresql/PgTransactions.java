@@ -9,6 +9,7 @@ import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
+import io.github.callpipe.internal.dialect.postgresql.effects.PgEffectCounter;
 import io.github.callpipe.internal.dialect.postgresql.probe.PgLostCommitDetector;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
 import java.sql.SQLException;

@@ -36,7 +36,8 @@ final class MessagePatterns {
 
     /** @param values the values that the message may mention, besides numbers and the like */
     static String of(String message, Stream<String> values) {
-        String text = message.substring(0, Math.min(message.length(), MAX_MESSAGE_LENGTH));
+        String text = message.substring(0, Math.min(message.length(), MAX_MESSAGE_LENGTH))
+                .replace(ANY_TEXT, VALUE);
         for (String value : values.map(String::strip)
                 .filter(value -> !value.isEmpty())
                 .sorted(Comparator.comparingInt(String::length).reversed())

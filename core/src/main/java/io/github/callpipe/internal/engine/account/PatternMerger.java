@@ -80,11 +80,20 @@ final class PatternMerger {
 
     /** Returns whether the first pattern has {@link MessagePatterns#ANY_TEXT}, and covers the second pattern. */
     static boolean matches(String general, String pattern) {
-        int gap = general.indexOf(MessagePatterns.ANY_TEXT);
-        return gap >= 0
-                && pattern.length() >= general.length() - 1
-                && pattern.regionMatches(0, general, 0, gap)
-                && pattern.endsWith(general.substring(gap + 1));
+        String[] parts = general.split(MessagePatterns.ANY_TEXT, -1);
+        if (parts.length == 1 || !pattern.startsWith(parts[0])) {
+            return false;
+        }
+        int position = parts[0].length();
+        for (int i = 1; i < parts.length - 1; i++) {
+            int found = pattern.indexOf(parts[i], position);
+            if (found < 0) {
+                return false;
+            }
+            position = found + parts[i].length();
+        }
+        String end = parts[parts.length - 1];
+        return pattern.length() - end.length() >= position && pattern.endsWith(end);
     }
 
     /** Returns the longest frame that encloses a value, so that two causes with a common start stay apart. */

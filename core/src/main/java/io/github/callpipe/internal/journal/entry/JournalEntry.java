@@ -79,7 +79,11 @@ public record JournalEntry(
         Iterable<@Nullable Object[]> output = () -> StreamSupport.stream(payloadRecords.spliterator(), false)
                 .map(values -> JournalFormat.remapByName(values, outputNames, names))
                 .iterator();
-        return new KnownOutcomes.KnownSuccess(output, RowSuccess.ofBits(record[2] instanceof Long bits ? bits : 0));
+        // The record may hold only whether the call returned nothing.
+        RowSuccess success = record[2] instanceof Long bits
+                ? RowSuccess.ofBits(bits)
+                : new RowSuccess(Boolean.FALSE.equals(record[2]), payloadRecords.size() > 0, false);
+        return new KnownOutcomes.KnownSuccess(output, success);
     }
 
     private KnownOutcomes.KnownOutcome replay(WorkRow row, RowProgram program) throws SQLException {

@@ -336,12 +336,12 @@ public final class FileMarks implements ProgressMarks {
                 return true;
             } else if (entry.mark().checksum() != now.checksum() || entry.mark().span() != now.span()) {
                 throw refuseChangedFile(now.file());
-            } else if (nothingIsLeft) {
+            } else if (nothingIsLeft && !recoveredRows.mustAwaitColumns()) {
                 count(now, recoveredRows.addLeadingRow(journalBacklog.take(), row));
-            } else {
-                recoveredRows.addPassThroughRow(journalBacklog.take(), row);
+                return false;
             }
-            return !nothingIsLeft;
+            recoveredRows.addPassThroughRow(journalBacklog.take(), row);
+            return true;
         }
 
         /**

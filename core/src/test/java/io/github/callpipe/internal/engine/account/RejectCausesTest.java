@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.engine.account;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.Account;
@@ -12,6 +13,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RejectCausesTest {
     private final RowTally tally = new RowTally();
@@ -83,6 +85,34 @@ class RejectCausesTest {
         Stream.of("Customer", "Product", "Date", "Amount").forEach(what -> reject("Invalid " + what));
 
         assertThat(counts()).containsExactly(8L, 4L, 1L, 1L, 1L, 1L);
+    }
+
+    @Test
+    void aMessageMayHaveSeveralLookedUpNames() {
+        for (String name : List.of("Ann", "Bob", "Eve")) {
+            Stream.of("Amsterdam", "Barcelona", "Copenhagen")
+                    .forEach(city -> reject("customer " + name + " is blocked in " + city));
+        }
+
+        assertThat(counts()).containsExactly(9L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5, 6})
+    void mergingNeitherLosesNorInventsRejects(int seed) {
+        Random random = new Random(seed);
+        List<String> words = List.of("Ann", "Bob", "Eve", "Dan", "is", "in", "7", "'", "(", ")", "", "\1", "\2");
+        int count = 90;
+        for (int i = 0; i < count; i++) {
+            reject(random.ints(random.nextInt(1 + seed), 0, 2 * seed + 1)
+                    .mapToObj(words::get)
+                    .collect(joining(" ", "the account of ", random.nextBoolean() ? "" : " is closed")));
+        }
+
+        assertThat(PatternMerger.merge(tally.snapshot().causes()).stream()
+                        .mapToLong(PatternCause::count)
+                        .sum())
+                .isEqualTo(count);
     }
 
     @Test

@@ -31,7 +31,7 @@ public final class AccountText {
         Account account = summary.account();
         boolean addsUpByItself = Objects.equals(account.rows(), summary.rowsRead())
                 && account.done() == summary.rowsRead()
-                && account.done() == summary.rowsWritten();
+                && account.done() <= summary.rowsWritten();
         List<String> lines = new ArrayList<>();
         if (hasInput) {
             of(account).stream().skip(addsUpByItself ? 1 : 0).forEach(lines::add);

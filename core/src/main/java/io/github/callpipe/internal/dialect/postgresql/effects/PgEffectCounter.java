@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.dialect.postgresql;
+package io.github.callpipe.internal.dialect.postgresql.effects;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Counts a dry run's changes with the server's statistics for the current transaction. Those count every attempt, even
  * if its subtransaction is rolled back, so the attempts of such subtransactions are measured and subtracted.
  */
-final class PgEffectCounter implements EffectCounter {
+public final class PgEffectCounter implements EffectCounter {
     /**
      * A loop reads the counters of all tables before each row, until it has read this many. From then on it reads only
      * those of the tables that have been written so far.
@@ -60,7 +61,7 @@ final class PgEffectCounter implements EffectCounter {
     private long readings;
     private boolean hasMissedTable;
 
-    PgEffectCounter(TrackedConnection link) {
+    public PgEffectCounter(TrackedConnection link) {
         this.link = link;
     }
 
@@ -116,42 +117,25 @@ final class PgEffectCounter implements EffectCounter {
         return tables;
     }
 
-    /** Adds SQL to a loop that rolls back failing rows by itself, so that it reports what those rows had attempted. */
-    PgBatchBlock.RowBoundarySql measuringFailedRows(PgBatchBlock.@Nullable RowBoundarySql boundary, int calls) {
+    /**
+     * PL/pgSQL with which a loop that rolls back failing rows by itself reports what those rows had attempted. The loop
+     * must set its variable {@code failed} after each such row.
+     */
+    public record LoopSql(String declarations, String beforeCall, String afterRows) {}
+
+    public LoopSql loopSqlFor(int calls) {
         boolean watchesAll = readings < MAX_READINGS_OF_ALL_TABLES;
         readings += tableCount * calls;
         String counters =
                 "ARRAY(SELECT pg_catalog.unnest(ARRAY[" + COUNTERS + "]) FROM pg_catalog.unnest(watched) oid)";
         Map<String, String> slots = Map.of("counters", counters, "tables", USER_TABLES, "written", IS_WRITTEN);
-        String afterFailure = SqlResources.fillPlaceholders(PostgresDialect.loadSql("undone.sql"), slots);
-        return new PgBatchBlock.RowBoundarySql() {
-            @Override
-            public String declarations() {
-                return "watched oid[] := ARRAY(SELECT oid FROM " + USER_TABLES
-                        + (watchesAll ? "" : " AND " + IS_WRITTEN) + "); counted bigint[]; undone bigint[]; ";
-            }
-
-            @Override
-            public String beforeCall() {
-                return afterFailure + "counted := " + counters + "; ";
-            }
-
-            @Override
-            public String commitChecks() {
-                return boundary == null ? "" : boundary.commitChecks();
-            }
-
-            @Override
-            public String afterRows() {
-                return afterFailure
-                        + SqlResources.fillPlaceholders(PostgresDialect.loadSql("report-undone.sql"), slots);
-            }
-
-            @Override
-            public String watchedExpressions() {
-                return boundary == null ? "" : boundary.watchedExpressions();
-            }
-        };
+        UnaryOperator<String> load =
+                name -> SqlResources.fillPlaceholders(SqlResources.load(PgEffectCounter.class, name), slots);
+        return new LoopSql(
+                "watched oid[] := ARRAY(SELECT oid FROM " + USER_TABLES + (watchesAll ? "" : " AND " + IS_WRITTEN)
+                        + "); counted bigint[]; undone bigint[]; ",
+                load.apply("undone.sql") + "counted := " + counters + "; ",
+                load.apply("undone.sql") + load.apply("report-undone.sql"));
     }
 
     /** The changes of a partition are attributed to its partitioned table. */
