@@ -4,6 +4,7 @@ import static io.github.callpipe.EngineTest.WORK;
 import static io.github.callpipe.Fixtures.column;
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.numbers;
+import static io.github.callpipe.Fixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -16,7 +17,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,7 +30,7 @@ class JournalTest {
     private FakeDatabase database = new FakeDatabase();
 
     /** Keeps the first field of each committed row, and can be cut back as a file can. */
-    private static final class Output implements Sink.Resumable {
+    private static class Output implements Sink.Resumable {
         private final String name;
         private final List<Object> values = new ArrayList<>();
         private final List<Object> prepared = new ArrayList<>();
@@ -73,6 +76,7 @@ class JournalTest {
         @Override
         public void prepare(List<Field> fields, Iterable<Object[]> rows) {
             names = Field.names(fields);
+            prepared.clear();
             rows.forEach(row -> prepared.add(((Number) row[0]).intValue()));
         }
 
@@ -129,6 +133,50 @@ class JournalTest {
                     .containsExactly(9, 18, 27, 36);
         }
         assertThat(losses).isGreaterThan(6);
+    }
+
+    /** One connection of a parallel run fails early, so the other connection's rows are left in the journal. */
+    @Test
+    void recoveredRowsWaitUntilTheRowsBeforeThemAreWritten() {
+        List<Map<String, Object>> rows = IntStream.rangeClosed(1, 600)
+                .mapToObj(n -> row("n", n, "half", n > 300 ? 1 : 0))
+                .toList();
+        database.body = (connection, n, fault) -> {
+            while (n == 1 && !database.stored().contains(600)) {
+                LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
+            }
+            if (n == 1) {
+                throw new SQLException("not now", "45000");
+            }
+            return FakeDatabase.insert(connection, n, false);
+        };
+        Job job = WORK.checkpoint("c");
+        Output output = new Output("out") {
+            @Override
+            public boolean takesAnyRow(List<Field> fields) {
+                return true;
+            }
+
+            @Override
+            public void committed() {
+                LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+                super.committed();
+            }
+        };
+        failure(database.callpipe()
+                .newRun(job.parallel(2).key("half"))
+                .from(Source.of(rows))
+                .to(output)::execute);
+        assertThat(database.stored()).contains(301, 600).doesNotContain(1);
+
+        database.body = (connection, n, fault) -> FakeDatabase.insert(connection, n, false);
+        database.callpipe()
+                .newRun(job.batch(150))
+                .from(Source.of(rows))
+                .to(output)
+                .execute();
+        assertThat(output.values)
+                .isEqualTo(IntStream.rangeClosed(1, 600).boxed().toList());
     }
 
     @Test

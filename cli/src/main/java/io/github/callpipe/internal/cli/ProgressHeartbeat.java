@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.cli;
 
+import io.github.callpipe.internal.message.Words;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -32,7 +33,10 @@ final class ProgressHeartbeat implements AutoCloseable {
             if (progress.share() >= 0) {
                 details.put("percent", Math.round(100 * progress.share()));
             }
-            terminal.log(LogEvent.PROGRESS, progress.counts(" so far"), details);
+            terminal.log(
+                    LogEvent.PROGRESS,
+                    Words.count(progress.rows(), "row") + " so far" + progress.rejectsSuffix(),
+                    details);
             start();
         }
     }

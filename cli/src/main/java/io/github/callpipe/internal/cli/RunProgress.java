@@ -16,11 +16,14 @@ record RunProgress(long rows, long rejects, long total, double shareOfInput) {
     }
 
     /** Returns the counts, with a total only if it is known rather than estimated. */
-    String counts(String afterRows) {
+    String counts() {
         return (total < 0
                         ? Words.count(rows, "row")
                         : String.format(Locale.ROOT, "%,d of ", rows) + Words.count(total, "row"))
-                + afterRows
-                + (rejects == 0 ? "" : String.format(Locale.ROOT, ", %,d rejected", rejects));
+                + rejectsSuffix();
+    }
+
+    String rejectsSuffix() {
+        return rejects == 0 ? "" : String.format(Locale.ROOT, ", %,d rejected", rejects);
     }
 }

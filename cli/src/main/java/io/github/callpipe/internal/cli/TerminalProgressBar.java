@@ -37,7 +37,7 @@ final class TerminalProgressBar {
 
     private static String line(RunProgress first, RunProgress now, double seconds) {
         double rate = (now.rows() - first.rows()) / seconds;
-        String counts = now.counts("") + String.format(Locale.ROOT, rate < 10 ? ", %.1f/s" : ", %,.0f/s", rate);
+        String counts = now.counts() + String.format(Locale.ROOT, rate < 10 ? ", %.1f/s" : ", %,.0f/s", rate);
         double share = now.share();
         if (share < 0) {
             return counts;

@@ -191,6 +191,8 @@ public final class SinkWriter implements CommitParticipant {
 
     @Override
     public void prepare(UnitOfWork unit) throws IOException, RunAbortedException {
+        // A sink holds the rows of one unit at a time.
+        awaitPendingWrites();
         Spool spool = spoolSelector.apply(unit);
         if (!outputFields.isSettled()
                 && mayAwaitColumns.getAsBoolean()
