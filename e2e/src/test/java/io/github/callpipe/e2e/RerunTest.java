@@ -9,6 +9,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -497,6 +500,27 @@ class RerunTest {
         begin(Place.THIS_MACHINE, 1);
         shell.write(".state", "no folder").run(LOAD).exits(2).says("callpipe init", "--no-checkpoint");
         assertBooked();
+    }
+
+    /** InnoDB locks the record that follows a range, which may belong to another run. */
+    @ParameterizedTest
+    @ValueSource(strings = {"", " --commit 2", " --commit end", " --parallel 2", " --checkpoint keyed --once-per n"})
+    void aRunNeedsNoLockOnTheRecordsThatOtherRunsAreWriting(String flags) throws SQLException {
+        begin(Place.MARIADB, 1, 100, 3);
+        shell.run("init --schema " + database.name()).exits(0);
+        try (Connection others = database.connect();
+                Statement statement = others.createStatement()) {
+            others.setAutoCommit(false);
+            statement.execute("INSERT INTO callpipe_journal (journal, writer, entry, format_version, content)"
+                    + " VALUES (-1, 1, 0, 3, '0'), (" + Long.MAX_VALUE + ", 1, 0, 3, '0')");
+            statement.execute(
+                    "INSERT INTO callpipe_mark (id, format_version, done_at) VALUES ('+', 2, 0), ('z', 2, 0)");
+            shell.run(WITH_REJECTS + flags).exits(3);
+            shell.run(WITH_REJECTS + flags + " --start-over").exits(3);
+            input(1, 2, 3);
+            shell.run(WITH_REJECTS + flags + " --retry-rejects").exits(0);
+        }
+        assertBooked(1, 1, 2, 3, 3);
     }
 
     @ParameterizedTest

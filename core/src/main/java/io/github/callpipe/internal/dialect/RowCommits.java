@@ -65,6 +65,9 @@ public final class RowCommits implements RowBoundary {
         /** Returns a statement that deletes the entry which marks this row as started. */
         String deleteStartedSql(long row);
 
+        /** Deletes that entry without locking any other, and returns whether it existed. */
+        boolean deleteStarted(TrackedConnection link, long row) throws SQLException;
+
         /** Reads back the pieces of the reports that the batch has committed. */
         void readReports(TrackedConnection link, Consumer<String> reader) throws SQLException;
     }

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.journal;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.CallpipeException;
@@ -14,10 +15,13 @@ import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.spool.RowDigest;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +73,20 @@ record JournalTable(String table, long journalId) {
     }
 
     String deleteSql(long writer, long from, String content) {
-        return "DELETE FROM " + table + whereWriter(writer) + " AND entry >= " + from + " AND content = " + content;
+        return "DELETE" + fromEntriesWith(writer, from, content);
+    }
+
+    private String fromEntriesWith(long writer, long from, String content) {
+        return " FROM " + table + whereWriter(writer) + " AND entry >= " + from + " AND content = " + content;
+    }
+
+    /** Does what {@link #deleteSql} does, but locks no other entry. Returns whether there was such an entry. */
+    boolean deleteEntryWith(TrackedConnection link, long writer, long from, String content) throws SQLException {
+        String entry = link.queryString("SELECT entry" + fromEntriesWith(writer, from, content));
+        if (entry != null) {
+            deleteEntry(link, writer, Long.parseLong(entry));
+        }
+        return entry != null;
     }
 
     void insert(TrackedConnection link, long writer, long entry, String content) throws SQLException {
@@ -103,20 +120,20 @@ record JournalTable(String table, long journalId) {
      * @return whether there was any signature to delete
      */
     boolean fenceOffWriters(TrackedConnection link) throws SQLException {
-        List<Long> writers = link.query(
-                "SELECT writer FROM " + table + " WHERE journal = " + journalId + " AND entry = 0",
-                row -> row.getLong(1));
-        delete(
-                link,
-                writers.stream().map(writer -> new EntryRange(writer, 0, 0)).toList());
-        return !writers.isEmpty();
+        List<EntryRange> signatures = readEntryRanges(link, " AND entry = 0");
+        deleteBetweenExistingEntries(link, signatures);
+        return !signatures.isEmpty();
     }
 
     /** Returns the range of each writer's entries, excluding its signature. */
     List<EntryRange> readEntryRanges(TrackedConnection link) throws SQLException {
+        return readEntryRanges(link, " AND writer >= 0 AND entry > 0");
+    }
+
+    private List<EntryRange> readEntryRanges(TrackedConnection link, String condition) throws SQLException {
         return link.query(
-                "SELECT writer, MIN(entry), MAX(entry) FROM " + table + " WHERE journal = " + journalId
-                        + " AND writer >= 0 AND entry > 0 GROUP BY writer",
+                "SELECT writer, MIN(entry), MAX(entry) FROM " + table + " WHERE journal = " + journalId + condition
+                        + " GROUP BY writer",
                 row -> new EntryRange(row.getLong(1), row.getLong(2), row.getLong(3)));
     }
 
@@ -174,36 +191,67 @@ record JournalTable(String table, long journalId) {
         }
     }
 
-    /**
-     * A single entry is deleted by its full key, so that no range lock blocks the entries that others are inserting.
-     */
+    /** Deletes the entries that exist in these ranges. */
     void delete(TrackedConnection link, List<EntryRange> spans) throws SQLException {
-        delete(
+        List<EntryRange> narrowed = new ArrayList<>();
+        for (List<EntryRange> ofWriter :
+                spans.stream().collect(groupingBy(EntryRange::writer)).values()) {
+            narrowed.addAll(narrowToExistingEntries(link, ofWriter));
+        }
+        deleteBetweenExistingEntries(link, narrowed);
+    }
+
+    private List<EntryRange> narrowToExistingEntries(TrackedConnection link, List<EntryRange> ofWriter)
+            throws SQLException {
+        long writer = ofWriter.get(0).writer();
+        NavigableSet<Long> existing = new TreeSet<>(link.query(
+                "SELECT entry FROM " + table + whereWriter(writer) + " AND entry BETWEEN ? AND ?",
+                row -> row.getLong(1),
+                ofWriter.stream().mapToLong(EntryRange::first).min().orElseThrow(),
+                ofWriter.stream().mapToLong(EntryRange::last).max().orElseThrow()));
+        return ofWriter.stream()
+                .map(span -> existing.subSet(span.first(), true, span.last(), true))
+                .filter(entries -> !entries.isEmpty())
+                .map(entries -> new EntryRange(writer, entries.first(), entries.last()))
+                .toList();
+    }
+
+    /** Deletes an entry that is known to exist. */
+    void deleteEntry(TrackedConnection link, long writer, long entry) throws SQLException {
+        link.update("DELETE FROM " + table + whereWriter(writer) + " AND entry = ?", entry);
+    }
+
+    /**
+     * Deletes ranges whose first and last entries exist. InnoDB locks the record that follows a range and the gap
+     * around a missing key, and both may belong to another run, which would then block this run or deadlock with it. So
+     * each range stops short of its last entry, and that entry is deleted by its key.
+     */
+    private void deleteBetweenExistingEntries(TrackedConnection link, List<EntryRange> spans) throws SQLException {
+        deleteInBatch(
+                link,
+                " AND entry >= ? AND entry < ?",
+                spans.stream()
+                        .filter(span -> span.first() < span.last())
+                        .map(span -> new long[] {span.writer(), span.first(), span.last()})
+                        .toList());
+        deleteInBatch(
                 link,
                 " AND entry = ?",
                 spans.stream()
-                        .filter(entryRange -> entryRange.first() == entryRange.last())
-                        .toList());
-        delete(
-                link,
-                " AND entry BETWEEN ? AND ?",
-                spans.stream()
-                        .filter(entryRange -> entryRange.first() != entryRange.last())
+                        .map(span -> new long[] {span.writer(), span.last()})
                         .toList());
     }
 
-    private void delete(TrackedConnection link, String entries, List<EntryRange> spans) throws SQLException {
-        if (spans.isEmpty()) {
+    private void deleteInBatch(TrackedConnection link, String condition, List<long[]> arguments) throws SQLException {
+        if (arguments.isEmpty()) {
             return;
         }
         try (PreparedStatement delete = link.connection()
                 .prepareStatement(
-                        "DELETE FROM " + table + " WHERE journal = " + journalId + " AND writer = ?" + entries)) {
-            for (EntryRange entryRange : spans) {
-                delete.setLong(1, entryRange.writer());
-                delete.setLong(2, entryRange.first());
-                if (entryRange.first() != entryRange.last()) {
-                    delete.setLong(3, entryRange.last());
+                        "DELETE FROM " + table + " WHERE journal = " + journalId + " AND writer = ?" + condition)) {
+            for (long[] values : arguments) {
+                for (int i = 0; i < values.length; i++) {
+                    delete.setLong(i + 1, values[i]);
                 }
                 delete.addBatch();
             }
@@ -211,33 +259,18 @@ record JournalTable(String table, long journalId) {
         }
     }
 
-    /**
-     * Deletes all entries except those of the given lists of kept rows. This may lock a range, so only the commit
-     * should follow.
-     */
+    /** Deletes all entries except those of the given lists of kept rows. */
     void deleteAllBut(TrackedConnection link, Collection<CheckpointRowLists.ListExtent> kept) throws SQLException {
-        link.update("DELETE" + fromAllBut(kept));
+        deleteBetweenExistingEntries(link, readEntryRanges(link, except(kept)));
     }
 
-    /**
-     * Deletes what an earlier run has left, except the given lists of kept rows. Each entry is deleted by its full key,
-     * because InnoDB would otherwise lock the gaps in which other runs begin their journals, and two runs that start
-     * together would deadlock.
-     *
-     * @param onlyLists whether to keep the writers' entries
-     */
-    void deleteLeftovers(TrackedConnection link, Collection<CheckpointRowLists.ListExtent> kept, boolean onlyLists)
-            throws SQLException {
-        delete(
-                link,
-                link.query(
-                        "SELECT writer, entry" + fromAllBut(kept) + (onlyLists ? " AND writer < 0" : ""),
-                        row -> new EntryRange(row.getLong(1), row.getLong(2), row.getLong(2))));
+    /** Deletes all lists of kept rows except the given ones, and leaves the writers' entries. */
+    void deleteListsBut(TrackedConnection link, Collection<CheckpointRowLists.ListExtent> kept) throws SQLException {
+        deleteBetweenExistingEntries(link, readEntryRanges(link, except(kept) + " AND writer < 0"));
     }
 
-    private String fromAllBut(Collection<CheckpointRowLists.ListExtent> kept) {
-        return " FROM " + table + " WHERE journal = " + journalId
-                + kept.stream().map(list -> " AND writer <> " + -list.id()).collect(joining());
+    private static String except(Collection<CheckpointRowLists.ListExtent> kept) {
+        return kept.stream().map(list -> " AND writer <> " + -list.id()).collect(joining());
     }
 
     EarlierRun readEarlierRun(

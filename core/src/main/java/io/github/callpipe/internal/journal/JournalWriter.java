@@ -103,7 +103,7 @@ final class JournalWriter implements CommitParticipant {
 
     @Override
     public void retractCallStart(WorkRow row) throws SQLException {
-        table.delete(link, List.of(new JournalTable.EntryRange(id, inFlightFirstEntry, inFlightFirstEntry)));
+        table.deleteEntry(link, id, inFlightFirstEntry);
     }
 
     @Override
@@ -230,7 +230,7 @@ final class JournalWriter implements CommitParticipant {
             throw new CommitParticipant.LostCommitsException(
                     signature == null ? "another run has taken over the checkpoint, or " : "");
         } else if (own != null) {
-            table.delete(link, List.of(new JournalTable.EntryRange(id, 0, 0)));
+            table.deleteEntry(link, id, 0);
             journal.registerWriter(link, nextId, signature);
         }
         return signature;

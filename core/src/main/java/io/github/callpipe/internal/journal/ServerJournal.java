@@ -42,7 +42,16 @@ record ServerJournal(Journal journal, JournalTable.EntryRange span, LongFunction
 
     @Override
     public String deleteStartedSql(long row) {
-        return journal.table().deleteSql(span.writer(), span.first(), "'" + rowHeader(row) + STARTED_MARKER + "'");
+        return journal.table().deleteSql(span.writer(), span.first(), startedLiteral(row));
+    }
+
+    @Override
+    public boolean deleteStarted(TrackedConnection link, long row) throws SQLException {
+        return journal.table().deleteEntryWith(link, span.writer(), span.first(), startedLiteral(row));
+    }
+
+    private String startedLiteral(long row) {
+        return "'" + rowHeader(row) + STARTED_MARKER + "'";
     }
 
     @Override

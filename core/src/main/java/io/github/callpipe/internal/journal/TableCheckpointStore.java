@@ -165,8 +165,8 @@ final class TableCheckpointStore implements CheckpointStore {
             if (entry != null) {
                 CheckpointEntry changed = change.apply(entry);
                 table.update(entry, changed);
-                entries.deleteLeftovers(
-                        connection.link(), CheckpointRowLists.extentsOf(changed).values(), true);
+                entries.deleteListsBut(
+                        connection.link(), CheckpointRowLists.extentsOf(changed).values());
             }
         });
         connection.cleanUpAfterRun();
@@ -226,7 +226,11 @@ final class TableCheckpointStore implements CheckpointStore {
                 table.delete();
                 progressMarks.deleteStoredMarks();
             }
-            entries.deleteLeftovers(link, place.kept().values(), runStart.lastRowNeedingJournal() > 0);
+            if (runStart.lastRowNeedingJournal() > 0) {
+                entries.deleteListsBut(link, place.kept().values());
+            } else {
+                entries.deleteAllBut(link, place.kept().values());
+            }
             journal.registerWriter(link, id, 0);
             try {
                 record.writeStart(

@@ -165,7 +165,7 @@ final class MariaCommittingLoop {
         RowCommits.LoopKeySql keys = commits.keys();
         if (loopJournalSql != null) {
             long row = limits.rowOfCall().applyAsLong(reported);
-            if (!kept && reported < count && link.update(loopJournalSql.deleteStartedSql(row)) > 0 && keys != null) {
+            if (!kept && reported < count && loopJournalSql.deleteStarted(link, row) && keys != null) {
                 link.execute(keys.deleteSql(row));
             }
             link.execute(loopJournalSql.signSql(

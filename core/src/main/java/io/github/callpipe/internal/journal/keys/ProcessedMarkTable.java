@@ -230,10 +230,16 @@ public record ProcessedMarkTable(String table, String checkpointHashPrefix, Tran
                 .get(0);
     }
 
+    /**
+     * InnoDB locks the record that follows a range, which may be another run's mark. So the range stops short of the
+     * last mark, and that mark is deleted by its key.
+     */
     public void deleteBefore(TrackedConnection link, long before) throws SQLException {
-        // If there are no such marks, InnoDB would take a gap lock that blocks the marks of other runs.
-        if (link.queryString("SELECT MIN(id)" + olderThanClause(before)) != null) {
-            link.execute("DELETE" + olderThanClause(before));
+        String first = link.queryString("SELECT MIN(id)" + olderThanClause(before));
+        String last = first == null ? null : link.queryString("SELECT MAX(id)" + olderThanClause(before));
+        if (first != null && last != null) {
+            link.update("DELETE" + olderThanClause(before) + " AND id >= ? AND id < ?", first, last);
+            link.update("DELETE FROM " + table + " WHERE id = ?", last);
         }
     }
 
