@@ -72,6 +72,7 @@ class Summary:
     sums: dict[str, Sum] = field(default_factory=dict)
     effects: list[Effect] | None = None
     effects_are_upper_bounds: bool | None = None
+    effects_uncounted_tables: list[str] | None = None
     runs: list[dict[str, Any]] = field(default_factory=list)
 
 

@@ -182,6 +182,21 @@ class PostgresTest {
     }
 
     @Test
+    void theServersTimeoutIsATimeoutButAnAdministratorsCancelIsNot() {
+        Database database = Database.fresh(
+                Engine.POSTGRESQL,
+                "CREATE PROCEDURE nap(n int) LANGUAGE sql AS 'SELECT pg_sleep(60)'",
+                "CREATE PROCEDURE cancelled(n int) LANGUAGE sql AS 'SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(60)'");
+        assertThat(failure(() -> TestCall.of(on(database), "cancelled").run(numbers(1)))
+                        .code())
+                .isEqualTo(CallpipeException.Code.DATABASE_ERROR);
+        database.run("ALTER DATABASE " + database.name() + " SET statement_timeout = '2s'");
+        assertThat(failure(() -> TestCall.of(on(database), "nap").run(numbers(1)))
+                        .code())
+                .isEqualTo(CallpipeException.Code.TIMED_OUT);
+    }
+
+    @Test
     void aCheckpointOutlivesAChangeOfTheSearchPath() {
         Database database = Database.fresh(
                 Engine.POSTGRESQL,

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -215,6 +216,98 @@ class AccountTest {
                         + " EXCEPTION WHEN division_by_zero THEN NULL; END $$");
 
         shell.run("call try --in ~/in.csv --dry-run").exits(0).says("Would change t: at most 2 inserted");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "TRUNCATE u | Would change u: 5 deleted",
+                "TRUNCATE u; INSERT INTO u VALUES (n), (n) | Would change u: 2 inserted, 5 deleted",
+                "INSERT INTO u VALUES (n); TRUNCATE u | Would change u: 5 deleted",
+                "IF n = 1 THEN TRUNCATE u; END IF; INSERT INTO u VALUES (n) | Would change u: 3 inserted, 5 deleted",
+                "IF n = 2 THEN TRUNCATE u; RAISE division_by_zero; END IF; INSERT INTO u VALUES (n) | Would change u: 2 inserted",
+                "DROP TABLE u; CREATE TABLE u AS SELECT n AS k | Would change u: 1 inserted, 5 deleted",
+                "ALTER TABLE u ALTER k TYPE bigint; DELETE FROM u WHERE k = n | Would change u: 3 deleted",
+                "TRUNCATE parts | Would change parts: 4 deleted",
+                "REFRESH MATERIALIZED VIEW seen | Would change seen: 2 inserted, 2 deleted",
+                "LOCK TABLE u | Would change: no rows"
+            })
+    void effectsIncludeTablesThatAreEmptiedOrRebuilt(String body, String expected) {
+        Shell shell = withRows(3);
+        database.run(
+                "CREATE TABLE u AS SELECT generate_series(1, 5) AS k",
+                "CREATE TABLE parts (k int) PARTITION BY LIST (k)",
+                "CREATE TABLE odd PARTITION OF parts FOR VALUES IN (1, 3)",
+                "CREATE TABLE even PARTITION OF parts DEFAULT",
+                "INSERT INTO parts VALUES (1), (2), (3), (4)",
+                "CREATE MATERIALIZED VIEW seen AS SELECT generate_series(1, 2)",
+                "CREATE PROCEDURE reload(n int) LANGUAGE plpgsql AS $$ BEGIN " + body + "; END $$");
+
+        Shell.Result result = shell.run("call reload --in ~/in.csv --rejects ~/bad.csv --dry-run");
+
+        assertThat(result.err().lines().filter(line -> line.startsWith("Would")))
+                .containsExactly(expected);
+        assertThat(database.value("SELECT count(*) FROM u")).isEqualTo("5");
+    }
+
+    @Test
+    void aDryRunNamesTheTablesWhoseChangesItCannotCount() {
+        withRows(2);
+        String role = Shell.asCaller(database);
+        database.run(
+                "CREATE TABLE secret AS SELECT 1 AS k",
+                "CREATE OR REPLACE PROCEDURE put(n int, OUT twice int) SECURITY DEFINER LANGUAGE plpgsql"
+                        + " AS $$ BEGIN INSERT INTO t VALUES (n); TRUNCATE secret; END $$");
+        Shell shell = Shell.on(folder, role);
+
+        shell.run(LOAD + " --dry-run")
+                .exits(0)
+                .says("Would change t: 2 inserted\n", "Would change secret: an unknown number of rows\n");
+
+        assertThat(Stats.of(shell.read("stats.json")).at("effects_uncounted_tables"))
+                .isEqualTo(List.of("secret"));
+    }
+
+    @Test
+    void aDryRunNamesAForeignTableThatItWrites() {
+        Shell shell = withRows(2);
+        database.run(
+                "CREATE EXTENSION postgres_fdw",
+                "CREATE SERVER here FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '127.0.0.1', port '"
+                        + database.port() + "', dbname '" + database.name() + "')",
+                "CREATE USER MAPPING FOR CURRENT_USER SERVER here OPTIONS (user '"
+                        + database.value("SELECT current_user") + "')",
+                "CREATE FOREIGN TABLE far (n int) SERVER here OPTIONS (table_name 't')");
+
+        shell.run("script --sql 'INSERT INTO far VALUES (:n)' --in ~/in.csv --dry-run")
+                .exits(0)
+                .says("Would change far: an unknown number of rows\n");
+    }
+
+    @Test
+    void aFolderKeepsTheRejectsOfEarlierRunsInItsAccount() {
+        withRows(0);
+        database.run(
+                "CREATE PROCEDURE half(n int) LANGUAGE plpgsql AS $$ BEGIN IF n = 3 THEN RAISE 'no threes'; END IF;"
+                        + " INSERT INTO t VALUES (n); COMMIT; IF n = 2 THEN RAISE 'no twos'; END IF; END $$");
+        Shell shell = Shell.on(folder, database.url()).write("drop1.csv", Shell.numbers(3));
+        String line = "call half --in ~/drop*.csv --checkpoint c --rejects ~/bad.csv --sum n";
+        shell.run(line).exits(3).says("Input: 3 rows = 1 done + 2 rejected");
+
+        shell.write("drop2.csv", "n\n10\n")
+                .run(line)
+                .exits(0)
+                .says("Input: 4 rows = 2 done + 2 rejected", "Sum of n: 16 read = 11 done + 5 rejected");
+    }
+
+    @Test
+    void aResumedFolderHasTheCausesOfTheRunThatFailed() {
+        Shell shell = withRows(0).write("drop1.csv", "n\n100\n1\n200\n2\n");
+        String line = "call put --in ~/drop*.csv --checkpoint c --rejects ~/bad.csv";
+        shell.run(line + " --max-rejects 1").exits(1);
+
+        shell.run(line).exits(3).says("Rejected: 2 rows, first at row 1 of drop1.csv: no hundreds");
     }
 
     @Test

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
-import io.github.callpipe.testkit.Network;
 import io.github.callpipe.testkit.Sql;
 import java.nio.file.Path;
 import java.util.UUID;
@@ -19,8 +18,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ResultPlacesTest {
     @TempDir
     Path folder;
-
-    private Database database;
 
     private Shell on(Database fresh) {
         return Shell.on(folder, fresh.url()).write("in.csv", "n\n1\n2\n");
@@ -48,61 +45,6 @@ class ResultPlacesTest {
                 .run("call f --in ~/in.csv --nest xs,ys --format jsonl")
                 .exits(0)
                 .prints(("{'n':'1'," + expected + "}\n{'n':'2'," + expected + "}\n").replace('\'', '"'));
-    }
-
-    private Shell withRowsFrom(int first, int rows) {
-        database = Database.fresh(
-                Engine.MARIADB,
-                "CREATE TABLE t (n int PRIMARY KEY)",
-                "CREATE PROCEDURE report(n int) BEGIN INSERT INTO t VALUES (n); IF n >= " + first
-                        + " THEN SELECT -n AS id; END IF; END");
-        return Shell.on(folder, database.url()).write("in.csv", Shell.numbers(rows));
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"", " --batch 1", " --parallel 2", " --no-checkpoint"})
-    void rowsWithoutAResultSetWaitForTheColumns(String options) {
-        withRowsFrom(3, 4).run("call report --in ~/in.csv" + options).exits(0).prints("n,id\n1,\n2,\n3,-3\n4,-4\n");
-    }
-
-    @ParameterizedTest
-    @CsvSource({"1000, 0", "1001, 1"})
-    void rowsWaitForTheColumnsOnlyUpToTheLimit(int first, int exit) {
-        Shell shell = withRowsFrom(first, 1002);
-        shell.run("call report --in ~/in.csv --out ~/out.csv").exits(exit);
-        assertThat(shell.read("out.csv").lines().count() - 1)
-                .isEqualTo(database.rows("SELECT n FROM t").size())
-                .isEqualTo(exit == 0 ? 1002 : 1000);
-    }
-
-    @Test
-    void rowsThatWaitForTheColumnsAreWrittenIfTheRunFails() {
-        Shell shell = withRowsFrom(9, 4);
-        database.run("INSERT INTO t VALUES (3)");
-        shell.run("call report --in ~/in.csv").exits(1).prints("n\n1\n2\n");
-    }
-
-    @ParameterizedTest
-    @CsvSource({"3, in.csv", "6, in.csv", "3, in*.csv --checkpoint c"})
-    void rowsThatWaitForTheColumnsSurviveAKill(int killedAt, String input) throws Exception {
-        withRowsFrom(5, 7);
-        try (Network network = new Network(database.port())) {
-            Shell shell = Shell.on(folder, database.url().replace(":" + database.port(), ":" + network.port()));
-            String line = "call report --out out.csv --batch 1 --resume --in " + input;
-            network.decide(message -> database.rows("SELECT n FROM t").size() < killedAt
-                    ? Network.Fate.PASS
-                    : Network.Fate.FREEZE_BEFORE);
-            Process victim = shell.start(line);
-            Shell.await(
-                    "the rows are committed",
-                    () -> database.rows("SELECT n FROM t").size() == killedAt);
-            victim.destroyForcibly().waitFor();
-            network.decide(message -> Network.Fate.PASS);
-            network.cutAll();
-
-            shell.finish(shell.start(line)).exits(0);
-            assertThat(shell.read("out.csv")).isEqualTo("n,id\n1,\n2,\n3,\n4,\n5,-5\n6,-6\n7,-7\n");
-        }
     }
 
     @ParameterizedTest

@@ -14,10 +14,10 @@ public interface EffectCounter {
     TrackedConnection.SqlRunnable beforeSavepoint() throws SQLException;
 
     /**
-     * Returns the changes that have not been rolled back, or null if the server does not count them.
+     * Is called just before the dry run is rolled back, and returns what to run just after that. The result is the
+     * changes that the run had kept until then, or null if the server does not count them.
      *
      * @param hints the hints of everything that the rows have run
      */
-    @Nullable
-    Effects effects(RoutineHints hints) throws SQLException;
+    TrackedConnection.SqlSupplier<@Nullable Effects> beforeRollback(RoutineHints hints) throws SQLException;
 }

@@ -250,7 +250,6 @@ public final class TrackedConnection {
         return subject.cast(dialectStates.computeIfAbsent(subject, key -> first.get()));
     }
 
-    /** Returns null if the connection goes directly to the server. */
     /** Returns null except during a dry run whose changes are counted. */
     public @Nullable EffectCounter effectCounter() {
         return effectCounter;
@@ -261,6 +260,7 @@ public final class TrackedConnection {
         afterRollbackTo.clear();
     }
 
+    /** Returns null if the connection goes directly to the server. */
     public @Nullable TransactionPooler pooler() {
         return transactionPooler;
     }

@@ -57,12 +57,9 @@ final class BatchBuilder {
                         first.number(),
                         unit.rowsRunInTransaction(),
                         runWorker.clock().nanoTime()));
-        long mayAwaitColumns =
-                SinkWriter.MAX_ROWS_AWAITING_COLUMNS - runWorker.totals().rowsWritten - unit.output.size();
-        if (mayAwaitColumns > 0
-                && plan.rules().keepsEarlierRows()
-                && !plan.program().outputFields().isSettled()) {
-            size = (int) Math.min(size, mayAwaitColumns);
+        SinkWriter output = plan.output();
+        if (output != null && plan.rules().keepsEarlierRows()) {
+            size = (int) Math.min(size, output.columnWait().maxCallsBeforeCommit(unit.output.size()));
         }
         // Deferred rejects must be recorded before any later row is committed.
         if (!mode.isBatched()

@@ -62,9 +62,7 @@ public final class Committer {
         try {
             awaitPendingWrites();
         } catch (RunAbortedException runAbortedException) {
-            throw unit.irrevocable
-                    ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow())
-                    : runAbortedException;
+            throw inDoubtIfIrrevocable(runAbortedException, unit);
         }
         boolean underWay = false;
         try {
@@ -87,9 +85,7 @@ public final class Committer {
             }
             RunAbortedException runAbortedException = discardPreparedOutput(
                     RunAbortedException.outputFailed(MessageText.of("Cannot write the output of ", unit.range()), e));
-            throw unit.irrevocable
-                    ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow())
-                    : runAbortedException;
+            throw inDoubtIfIrrevocable(runAbortedException, unit);
         } catch (SQLException e) {
             return handleFailedCommit(runWorker.toFailure(e), unit, underWay);
         } catch (VirtualMachineError e) {
@@ -102,9 +98,7 @@ public final class Committer {
                 return handleFailedCommit(e.failure(), unit, false);
             }
             RunAbortedException runAbortedException = runWorker.hookFailed(e);
-            throw unit.irrevocable
-                    ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow())
-                    : runAbortedException;
+            throw inDoubtIfIrrevocable(runAbortedException, unit);
         }
         completeCommit(unit);
         if (usesReceipts && !unit.isFinal) {
@@ -119,9 +113,12 @@ public final class Committer {
                 commitParticipant.prepare(unit);
             }
         } catch (RunAbortedException e) {
-            discardPreparedOutput(e);
-            throw unit.irrevocable ? e.markOutcomeUnknown(unit.firstRow(), unit.lastRow()) : e;
+            throw inDoubtIfIrrevocable(discardPreparedOutput(e), unit);
         }
+    }
+
+    private static RunAbortedException inDoubtIfIrrevocable(RunAbortedException end, UnitOfWork unit) {
+        return unit.irrevocable ? end.markOutcomeUnknown(unit.firstRow(), unit.lastRow()) : end;
     }
 
     private void fetchCommitReceipt() throws RunAbortedException {

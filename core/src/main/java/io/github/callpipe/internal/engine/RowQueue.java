@@ -315,6 +315,10 @@ public final class RowQueue implements AutoCloseable {
         repeats.confirm();
     }
 
+    boolean isPipe() {
+        return reader != null && reader.isPipe();
+    }
+
     boolean lacksRequiredRows() {
         return reader != null && reader.lacksRequiredRows();
     }

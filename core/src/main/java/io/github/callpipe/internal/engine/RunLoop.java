@@ -86,6 +86,7 @@ final class RunLoop {
     void run() throws RunAbortedException, IOException, SQLException {
         while (true) {
             runWorker.pause(retryCounter.takePause());
+            plan.endColumnWaitIfSilent(queue);
             while (committer.needsKeepAliveCommit() && unit.isEmpty() && !queue.awaitNext(KEEP_ALIVE_INTERVAL)) {
                 commit();
             }

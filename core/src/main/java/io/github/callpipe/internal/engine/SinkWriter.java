@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.BackgroundThreads;
-import io.github.callpipe.internal.dialect.Clock;
+import io.github.callpipe.internal.engine.columns.ColumnWait;
 import io.github.callpipe.internal.engine.reject.RejectRowFormat;
 import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.message.JobErrors;
@@ -20,9 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +32,6 @@ public final class SinkWriter implements CommitParticipant {
 
     /** Rows up to this total size are encoded without a temporary file, whose use might fail. */
     private static final long ASYNC_MAX_BYTES = 2 << 20;
-
-    /** At most this many output rows wait for a result that tells the output's columns. */
-    static final int MAX_ROWS_AWAITING_COLUMNS = 1000;
-
-    /** Slow calls must not keep their output waiting, or the other connections of a parallel run. */
-    private static final long MAX_NANOS_AWAITING_COLUMNS = TimeUnit.SECONDS.toNanos(10);
 
     private final boolean isOutput;
     private final Sink sink;
@@ -59,14 +52,10 @@ public final class SinkWriter implements CommitParticipant {
 
     private @Nullable CompletableFuture<?> pendingWrite;
 
-    private BooleanSupplier mayAwaitColumns = () -> false;
-    private long firstAwaitingRow;
+    private final ColumnWait columnWait;
 
-    /** Holds committed rows whose calls returned no result set, while no call has told the columns yet. */
-    private final Spool rowsAwaitingColumns = new Spool();
-
-    /** Holds the prepared rows if they are to join those rows after their commit. */
-    private @Nullable Spool rowsToHold;
+    /** Holds the prepared unit if its rows are to wait for the output's columns after their commit. */
+    private @Nullable UnitOfWork unitToHold;
 
     private SinkWriter(
             boolean isOutput, Sink sink, Function<UnitOfWork, Spool> spoolSelector, OutputFields outputFields) {
@@ -74,6 +63,7 @@ public final class SinkWriter implements CommitParticipant {
         this.sink = sink;
         this.spoolSelector = spoolSelector;
         this.outputFields = outputFields;
+        this.columnWait = new ColumnWait(sink, outputFields);
     }
 
     /**
@@ -104,6 +94,15 @@ public final class SinkWriter implements CommitParticipant {
         return writer;
     }
 
+    /** Writes rows that are already committed, and waits until the sinks have them. */
+    public static void writeCommitted(UnitOfWork rows, List<SinkWriter> writers) throws RunAbortedException {
+        Committer.forEachParticipant(writers, writer -> {
+            Committer.prepareCommitted(writer, rows);
+            writer.afterCommit();
+            writer.awaitPendingWrites();
+        });
+    }
+
     public Sink sink() {
         return sink;
     }
@@ -127,35 +126,27 @@ public final class SinkWriter implements CommitParticipant {
         }
     }
 
-    /**
-     * Lets the first rows wait for a result that tells the columns, so that the columns do not depend on where a batch
-     * ends. A sink cannot wait if it must see its rows before their commit, or if a resumed run could not write them.
-     */
-    public void allowAwaitingColumns(Clock clock) {
-        long deadline = clock.nanoTime() + MAX_NANOS_AWAITING_COLUMNS;
-        boolean canResume = sink instanceof Sink.Resumable || sink.isRewritten();
-        if (isOutput && canResume && !mayRefuseOutput() && !sink.wantsGroups()) {
-            mayAwaitColumns = () -> clock.nanoTime() - deadline < 0;
+    public boolean isOutput() {
+        return isOutput;
+    }
+
+    public ColumnWait columnWait() {
+        return columnWait;
+    }
+
+    /** Writes the rows that wait for the output's columns, with the columns that are known by now. */
+    public void endColumnWait() throws RunAbortedException {
+        if (!columnWait.hasRows()) {
+            return;
         }
-    }
-
-    public boolean hasRowsAwaitingColumns() {
-        return rowsAwaitingColumns.size() > 0;
-    }
-
-    /** Writes the rows that are waiting, with the columns that are known by now. No later row waits. */
-    public void writeRowsAwaitingColumns() throws RunAbortedException {
-        mayAwaitColumns = () -> false;
-        try (rowsAwaitingColumns) {
-            if (hasRowsAwaitingColumns()) {
-                outputFields.settle();
-                fields = outputFields.fields();
-                encode(rowsAwaitingColumns);
-                sink.committed();
-                written += rowsAwaitingColumns.size();
-            }
+        try (columnWait) {
+            outputFields.settle();
+            fields = outputFields.fields();
+            encode(columnWait.rows(), columnWait.groups());
+            sink.committed();
+            written += columnWait.rows().size();
         } catch (IOException | RuntimeException | VirtualMachineError e) {
-            range = MessageText.rows(firstAwaitingRow, range.last());
+            range = MessageText.rows(columnWait.firstRow(), range.last());
             throw reportMissingRows(e);
         }
     }
@@ -194,16 +185,11 @@ public final class SinkWriter implements CommitParticipant {
         // A sink holds the rows of one unit at a time.
         awaitPendingWrites();
         Spool spool = spoolSelector.apply(unit);
-        if (!outputFields.isSettled()
-                && mayAwaitColumns.getAsBoolean()
-                && !unit.isFinal
-                && rowsAwaitingColumns.size() + spool.size() < MAX_ROWS_AWAITING_COLUMNS) {
-            firstAwaitingRow = hasRowsAwaitingColumns() ? firstAwaitingRow : unit.firstRow();
-            range = unit.range();
-            rowsToHold = spool;
+        if (!unit.isFinal && columnWait.takes(spool.size())) {
+            hold(unit, spool);
             return;
         }
-        writeRowsAwaitingColumns();
+        endColumnWait();
         range = unit.range();
         count = spool.size();
         prepared = count > 0;
@@ -213,21 +199,49 @@ public final class SinkWriter implements CommitParticipant {
         outputFields.settle();
         if (fields == null) {
             fields = outputFields.fields();
-        } else if (unit.rowCount() >= ASYNC_MIN_ROWS && spool.weight() < ASYNC_MAX_BYTES && sink.takesAnyRow(fields)) {
+        } else if (unit.rowCount() >= ASYNC_MIN_ROWS
+                && spool.weight() < ASYNC_MAX_BYTES
+                && sink.takesAnyRow(fields)
+                && !sink.wantsGroups()) {
             deferredRows = spool;
             return;
         }
+        encode(spool, unit.outputCounts);
+    }
+
+    /** A sink that may refuse rows tries them now, together with the rows that are already waiting. */
+    private void hold(UnitOfWork unit, Spool spool) throws IOException {
+        if (spool.size() == 0) {
+            return;
+        }
+        range = unit.range();
+        if (mayRefuseOutput()) {
+            try {
+                encode(concat(columnWait.rows(), spool), concat(columnWait.groups(), unit.outputCounts));
+            } finally {
+                sink.undone();
+            }
+        }
+        unitToHold = unit;
+    }
+
+    private static Iterable<@Nullable Object[]> concat(Spool first, Spool second) {
+        return () -> Stream.concat(stream(first), stream(second)).iterator();
+    }
+
+    private static Stream<@Nullable Object[]> stream(Iterable<@Nullable Object[]> rows) {
+        return StreamSupport.stream(rows.spliterator(), false);
+    }
+
+    private void encode(Iterable<@Nullable Object[]> rows, Iterable<@Nullable Object[]> outputCounts)
+            throws IOException {
         if (sink.wantsGroups()) {
-            sink.groups(StreamSupport.stream(unit.outputCounts.spliterator(), false)
+            sink.groups(stream(outputCounts)
                     .map(group -> (Long) group[0])
                     .filter(size -> size > 0)
                     .iterator());
         }
-        encode(spool);
-    }
-
-    private void encode(Spool spool) throws IOException {
-        sink.prepare(requireNonNull(fields), () -> completed(spool.iterator()));
+        sink.prepare(fields != null ? fields : outputFields.fields(), () -> completed(rows.iterator()));
     }
 
     private Iterator<@Nullable Object[]> completed(Iterator<@Nullable Object[]> spooled) {
@@ -246,13 +260,13 @@ public final class SinkWriter implements CommitParticipant {
 
     @Override
     public void afterCommit() throws RunAbortedException {
-        if (rowsToHold != null) {
-            rowsToHold.forEach(rowsAwaitingColumns::add);
-            rowsToHold = null;
+        if (unitToHold != null) {
+            columnWait.add(unitToHold.firstRow(), unitToHold.output, unitToHold.outputCounts);
+            unitToHold = null;
         } else if (deferredRows != null) {
             Spool own = deferredRows.moveToNewSpool();
             pendingWrite = BackgroundThreads.supplyAsync(() -> {
-                encode(own);
+                encode(own, List.of());
                 sink.committed();
                 return true;
             });
@@ -323,7 +337,7 @@ public final class SinkWriter implements CommitParticipant {
     @Override
     public void afterRollback() throws IOException {
         boolean encoded = prepared && deferredRows == null;
-        rowsToHold = null;
+        unitToHold = null;
         deferredRows = null;
         prepared = false;
         if (encoded) {

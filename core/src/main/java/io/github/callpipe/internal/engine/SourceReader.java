@@ -177,6 +177,10 @@ public final class SourceReader implements AutoCloseable {
         return requiresRows && lastRead == 0;
     }
 
+    boolean isPipe() {
+        return source.isPipe();
+    }
+
     double progress() {
         return channel == null ? rows.progress() : channel.progress();
     }

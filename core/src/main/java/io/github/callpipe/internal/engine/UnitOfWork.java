@@ -75,8 +75,8 @@ public final class UnitOfWork implements AutoCloseable {
     public final Spool noResult = new Spool();
 
     /**
-     * Holds, for each successful row, the number of its output rows and its {@link RowSuccess}, which lacks a result only if the row is in {@link #noResult}. It is
-     * filled only if the options ask for it.
+     * Holds two values for each successful row: the number of its output rows, and its {@link RowSuccess}. It is filled
+     * only if the options ask for it.
      */
     public final Spool outputCounts = new Spool();
 

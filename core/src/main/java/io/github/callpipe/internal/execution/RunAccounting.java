@@ -3,8 +3,10 @@ package io.github.callpipe.internal.execution;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Checkpoints;
+import io.github.callpipe.Effects;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.EffectCounter;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.engine.RunAbortedException;
 import io.github.callpipe.internal.engine.RunTotals;
@@ -24,6 +26,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Does what a run's account needs before the first row and after the last. */
@@ -105,15 +108,28 @@ record RunAccounting(RunRequest request, JobSpec job, RunWorker worker) {
     }
 
     /**
-     * Reads a dry run's changes, just before they are rolled back.
+     * Reads a dry run's changes just before they are rolled back, and returns what to run after the rollback. If a query
+     * fails, the changes count as unknown. The run itself reports a lost transaction or connection.
      *
      * @param hints the hints of everything that the rows have run
      */
-    void readEffects(EffectCounter counter, RoutineHints hints) {
+    Runnable readEffects(EffectCounter counter, RoutineHints hints) {
         try {
-            worker.totals().effects = counter.effects(hints);
+            TrackedConnection.SqlSupplier<@Nullable Effects> effects = counter.beforeRollback(hints);
+            return () -> completeEffects(effects);
         } catch (SQLException e) {
-            // The transaction or the connection is lost, which the run reports. Its changes then count as unknown.
+            return () -> {};
+        }
+    }
+
+    private void completeEffects(TrackedConnection.SqlSupplier<@Nullable Effects> effects) {
+        try {
+            worker.totals().effects = worker.connection()
+                    .transaction()
+                    .runShieldingCallerTransaction(() -> Optional.ofNullable(effects.run()))
+                    .orElse(null);
+        } catch (SQLException e) {
+            worker.totals().effects = null;
         }
     }
 

@@ -79,6 +79,7 @@ public final class RunLifecycle {
     private final InputRows input;
     private final RunAccounting accounting;
     private RoutineHints programHints = RoutineHints.NONE;
+    private Runnable completeEffects = () -> {};
     private ProgressRecorder progressRecorder = ProgressRecorder.NONE;
 
     /** Is true if the open transaction holds the work of the before-loop hook. */
@@ -211,6 +212,7 @@ public final class RunLifecycle {
         RunAbortedException end = transactionController
                 .runAsDryRun(() -> Optional.ofNullable(runCountingEffects()))
                 .orElse(null);
+        completeEffects.run();
         if (!transactionController.wasRollbackIncomplete()) {
             return end;
         }
@@ -228,7 +230,7 @@ public final class RunLifecycle {
         try {
             RunAbortedException end = prepareAndRun();
             if (counter != null && !connection.link().isUnusable()) {
-                accounting.readEffects(counter, programHints);
+                completeEffects = accounting.readEffects(counter, programHints);
             }
             return end;
         } finally {
@@ -518,7 +520,8 @@ public final class RunLifecycle {
                     RejectLimit.of(rules, selectedRows - (takesOnlyNewRows ? tally.rowsFromEarlierRuns() : 0)),
                     throttle,
                     job.policy().dryRun() ? null : job.throttleSettings().reconnectTimeout(),
-                    progressRecorder.knownOutcomes());
+                    progressRecorder.knownOutcomes(),
+                    runOutputs.output());
             if (modeChoice.note() != null && !fields.isEmpty()) {
                 runWorker.note(modeChoice.note());
             }
@@ -537,11 +540,6 @@ public final class RunLifecycle {
             List<CommitParticipant> participants = new ArrayList<>(writers);
             participants.addAll(progressRecorder.begin(writers, program));
             endPreparation();
-            if (rules.keepsEarlierRows()
-                    && !source.isPipe()
-                    && !runWorker.hooks().has(Hook.AFTER_COMMIT)) {
-                writers.forEach(writer -> writer.allowAwaitingColumns(runWorker.clock()));
-            }
             runWorker.totals().timeline.start(runWorker.clock().nanoTime());
             // After a parallel run, this loop finds the input exhausted and only does the final work.
             RunAbortedException end = spreads
@@ -554,7 +552,10 @@ public final class RunLifecycle {
                     : null;
             end = end != null ? end : runWorker.runRows(plan, queue, new UnitOfWork(form), participants);
             if (end != null) {
-                runOutputs.writeRowsAwaitingColumns(end);
+                // Otherwise the rows are written when the sinks close, and a resumed run lets them wait again.
+                if (!progressRecorder.takesOutputBackOnResume()) {
+                    runOutputs.endColumnWait(end);
+                }
                 progressRecorder.afterEarlyEnd(end);
             }
             accounting.endRows(reader, end);
@@ -613,7 +614,7 @@ public final class RunLifecycle {
             return Code.OVERTAKEN;
         } else if (known != null || failure == null) {
             return requireNonNullElse(known, Code.UNEXPECTED);
-        } else if (failure.sqlState().equals("57014")) {
+        } else if (failure.isTimeout() || failure.raiser() == Failure.Raiser.SERVER_TIMEOUT) {
             return Code.TIMED_OUT;
         } else if (connection.link().isBroken(failure)) {
             return Code.CONNECTION_LOST;

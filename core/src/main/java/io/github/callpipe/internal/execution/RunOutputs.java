@@ -97,14 +97,22 @@ final class RunOutputs {
         }
     }
 
-    /** Call this when the run has ended early. A failure to write is added to the reason for that end. */
-    void writeRowsAwaitingColumns(RunAbortedException end) {
-        for (SinkWriter writer : writers) {
-            try {
-                writer.writeRowsAwaitingColumns();
-            } catch (RunAbortedException e) {
-                end.merge(e);
+    /** Returns the writer of the output, or null if the run has no output. */
+    @Nullable
+    SinkWriter output() {
+        return writers.stream().filter(SinkWriter::isOutput).findFirst().orElse(null);
+    }
+
+    /** Writes the rows that wait for the output's columns, and returns the given failure, merged with any new one. */
+    @Nullable
+    RunAbortedException endColumnWait(@Nullable RunAbortedException end) {
+        try {
+            for (SinkWriter writer : writers) {
+                writer.endColumnWait();
             }
+            return end;
+        } catch (RunAbortedException e) {
+            return end == null ? e : end.merge(e);
         }
     }
 
@@ -115,7 +123,7 @@ final class RunOutputs {
      */
     @Nullable
     RunAbortedException close(@Nullable RunAbortedException end, RunTotals totals) {
-        RunAbortedException result = end;
+        RunAbortedException result = endColumnWait(end);
         for (SinkWriter writer : writers) {
             result = closeAndMergeFailure(writer.sink(), () -> writer.close(end == null), result);
             writer.updateRowsWritten(totals);

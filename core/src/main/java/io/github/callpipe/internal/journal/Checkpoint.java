@@ -223,13 +223,7 @@ final class Checkpoint implements ProgressRecorder {
                         .settle(fields.stream().map(String::valueOf).toList());
             }
         }
-        RecoveredRows recoveredRows = new RecoveredRows(
-                form,
-                known,
-                program,
-                names,
-                files.hasOutput() && files.appendOnlyOutput().isEmpty(),
-                runWorker);
+        RecoveredRows recoveredRows = new RecoveredRows(form, known, program, names, runWorker);
         ProgressMarks.WrittenProgress writtenProgress =
                 progressMarks.skipCompletedRows(queue, input, earlier, recoveredRows);
         resumeState = new ResumeState(
@@ -298,19 +292,23 @@ final class Checkpoint implements ProgressRecorder {
     private void refuseRowsThatMayBeWritten(RecoveredRows recoveredRows) {
         UnitOfWork first = recoveredRows.leadingRows();
         Sink output = files.appendOnlyOutput().orElse(null);
+        CheckpointEntry entry = earlier.entry();
+        boolean hasWaitingRows = entry != null
+                && !CheckpointOutputs.hasCopy(entry, Setting.OUT)
+                && earlier.kept().size(CheckpointRowLists.RowListKind.OUTPUT) > 0;
+        long last = Math.max(first.lastRow(), entry == null ? 0 : entry.lastRow());
         if (output != null
                 && earlier.inDoubt().isEmpty()
-                && (first.output.size() > 0 || recoveredRows.lastPassThroughRow() > 0)) {
+                && (first.output.size() > 0 || recoveredRows.lastPassThroughRow() > 0 || hasWaitingRows)) {
             throw CheckpointName.refusal(
                     name.sentenceSubject() + " was cut off. The results of its last committed rows, up to ",
-                    MessageText.row(Math.max(first.lastRow(), recoveredRows.lastPassThroughRow())),
+                    MessageText.row(Math.max(last, recoveredRows.lastPassThroughRow())),
                     ", may or may not be in " + output.name() + ".\n",
                     runWorker.totals().isRetry
                             ? ADVICE_AFTER_RETRY
                             : recoveredRows.lastPassThroughRow() > 0
                                     ? Setting.SKIP_ROWS.remedy(Remedy.Action.CHECK_DATABASE, "resume")
-                                    : Setting.FROM_ROW.set(
-                                            "resume after those rows", Long.toString(first.lastRow() + 1)));
+                                    : Setting.FROM_ROW.set("resume after those rows", Long.toString(last + 1)));
         }
     }
 
@@ -341,7 +339,7 @@ final class Checkpoint implements ProgressRecorder {
                 earlier.kept().read(copy, CheckpointOutputs.rowsFor(copy, copies)::add);
             }
             copies.setRowRange(1, Math.max(1, runWorker.totals().committedThrough));
-            OutputTracker.write(copies, writers);
+            SinkWriter.writeCommitted(copies, writers);
         }
     }
 
@@ -437,6 +435,11 @@ final class Checkpoint implements ProgressRecorder {
     }
 
     @Override
+    public boolean takesOutputBackOnResume() {
+        return !progressMarks.isSeries() && files.canTakeOutputBack();
+    }
+
+    @Override
     public void afterEarlyEnd(RunAbortedException end) {
         boolean keptWorkUnseen = end.code() == CallpipeException.Code.CANNOT_UNDO
                 && (end.hasUnknownOutcome() || !job.policy().commit().keepsEarlierRows());
@@ -515,7 +518,9 @@ final class Checkpoint implements ProgressRecorder {
         if (dropsCopies || recordsEnd) {
             runBestEffort(() -> store.amend(entry -> {
                 CheckpointEntry ended = recordsEnd
-                        ? new StoredAccount(totals.tally.snapshot(), totals.history.all()).addTo(entry)
+                        ? entry.withDetail(
+                                StoredAccount.DETAIL,
+                                new StoredAccount(totals.tally.snapshot(), totals.history.all()).encode())
                         : entry;
                 return dropsCopies ? CheckpointRowLists.withoutCopies(ended) : ended;
             }));

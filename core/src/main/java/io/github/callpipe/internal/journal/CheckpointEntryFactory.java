@@ -68,7 +68,7 @@ final class CheckpointEntryFactory {
         outputs.putAll(place.outputs());
         outputs.put(CheckpointEntry.KEPT_LISTS, CheckpointRowLists.asJson(place.kept()));
         outputs.putAll(to.tally().details());
-        outputs.putAll(new StoredAccount(place.account(), runs).asDetails());
+        outputs.put(StoredAccount.DETAIL, new StoredAccount(place.account(), runs).encode());
         if (seriesState != null) {
             outputs.put("series", seriesState.asJson());
         }

@@ -102,6 +102,16 @@ final class CheckpointOutputs {
                 && (hasGroups || !sink.wantsGroups());
     }
 
+    static boolean hasCopy(CheckpointEntry entry, Setting role) {
+        return entry.detail(role.key()) instanceof Map<?, ?> earlier && earlier.containsKey(COPY);
+    }
+
+    /** Returns whether the output holds this checkpoint's rows alone, and a resumed run can take them back. */
+    boolean canTakeOutputBack() {
+        Sink output = sinks.get(Setting.OUT);
+        return output != null && (output.isRewritten() || (output instanceof Sink.Resumable file && !file.isShared()));
+    }
+
     /** Returns the unit's rows that belong in the given kind of copy. */
     static Spool rowsFor(CheckpointRowLists.RowListKind copy, UnitOfWork unit) {
         return switch (copy) {

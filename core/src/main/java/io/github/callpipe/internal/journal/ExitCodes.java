@@ -6,11 +6,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The exit codes with which a run's record says how the run ended. */
 public final class ExitCodes {
-    static final int DONE = 0;
+    public static final int DONE = 0;
     static final int FAILED = 1;
     static final int REFUSED = 2;
-    static final int REJECTS = 3;
-    static final int STOPPED = 130;
+    public static final int REJECTS = 3;
+    public static final int STOPPED = 130;
 
     private ExitCodes() {}
 

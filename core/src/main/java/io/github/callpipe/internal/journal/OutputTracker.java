@@ -1,7 +1,5 @@
 package io.github.callpipe.internal.journal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.BackgroundThreads;
 import io.github.callpipe.internal.engine.CommitParticipant;
@@ -26,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,7 +61,6 @@ final class OutputTracker implements CommitParticipant {
     private ProgressMarks.WrittenProgress writtenProgress;
 
     private ProgressMarks.WrittenProgress prepared;
-    private @Nullable OutputPosition lastPosition;
     private CompletableFuture<ProgressMarks.ProgressTally> pendingTally;
     private Map<CheckpointRowLists.RowListKind, Spool> toKeep = Map.of();
 
@@ -86,13 +84,6 @@ final class OutputTracker implements CommitParticipant {
         this.pendingTally = CompletableFuture.completedFuture(start.tally());
     }
 
-    /** Writes rows that are already committed. */
-    static void write(UnitOfWork rows, List<SinkWriter> sinks) throws RunAbortedException {
-        Committer.forEachParticipant(sinks, sink -> Committer.prepareCommitted(sink, rows));
-        Committer.forEachParticipant(sinks, CommitParticipant::afterCommit);
-        Committer.forEachParticipant(sinks, CommitParticipant::awaitPendingWrites);
-    }
-
     static RowNumberSet rowNumbers(UnitOfWork rows) {
         return RowNumberSet.of(
                 rows.inputs().flatMap(row -> row.memberRows().stream()).mapToLong(WorkRow::number));
@@ -101,14 +92,15 @@ final class OutputTracker implements CommitParticipant {
     /** Call this after the checkpoint's last advance, so that the next run truncates these rows again. */
     void writeOutOfOrder(UnitOfWork rows) throws RunAbortedException {
         if (!rows.isEmpty()) {
-            write(rows, sinks.stream().filter(sink -> !sink.isMissingRows()).toList());
+            SinkWriter.writeCommitted(
+                    rows, sinks.stream().filter(sink -> !sink.isMissingRows()).toList());
         }
     }
 
     /** Writes the rows that only the journal had to the sinks. The tracked position already includes those rows. */
     void writeRecovered(UnitOfWork rows) throws RunAbortedException {
         Map<CheckpointRowLists.RowListKind, Spool> records = recordsToKeep(rows, rows.inputs(), RejectedRows.of(rows));
-        write(rows, sinks);
+        SinkWriter.writeCommitted(rows, sinks);
         records.forEach(kept::add);
     }
 
@@ -148,21 +140,31 @@ final class OutputTracker implements CommitParticipant {
         return kept;
     }
 
-    /**
-     * Returns the current position, which stands still while rows wait for their columns. The sinks must have finished
-     * their pending writes.
-     */
+    /** Returns the current position. The sinks must have finished their pending writes. */
     OutputPosition currentPosition() throws IOException {
-        if (sinks.stream().anyMatch(SinkWriter::hasRowsAwaitingColumns)) {
-            return requireNonNull(lastPosition);
-        }
+        sinks.stream().filter(SinkWriter::isOutput).map(SinkWriter::columnWait).forEach(waiting -> {
+            keepWaiting(CheckpointRowLists.RowListKind.OUTPUT, waiting.rows());
+            keepWaiting(CheckpointRowLists.RowListKind.GROUPS, waiting.groups());
+        });
         Map<String, Object> outputs = new LinkedHashMap<>();
         if (shape.isSettled()) {
             outputs.put("fields", Field.names(shape.fields()));
         }
         outputs.putAll(files.flushAndDescribeEnds());
-        lastPosition = new OutputPosition(writtenProgress, outputs, kept.extents(), rowTally.snapshot());
-        return lastPosition;
+        return new OutputPosition(writtenProgress, outputs, kept.extents(), rowTally.snapshot());
+    }
+
+    /** The checkpoint has a copy of the rows that wait for the output's columns, until the sink has them. */
+    private void keepWaiting(CheckpointRowLists.RowListKind copy, Spool waiting) {
+        if (copies.contains(copy)) {
+            return;
+        } else if (waiting.size() == 0) {
+            kept.clear(copy);
+            return;
+        }
+        Spool added = new Spool();
+        StreamSupport.stream(waiting.spliterator(), false).skip(kept.size(copy)).forEach(added::add);
+        kept.add(copy, added);
     }
 
     /** Returns the position at the end of the input, where no row is left to retry. */

@@ -4,13 +4,11 @@ import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
-import io.github.callpipe.internal.dialect.postgresql.effects.PgEffectCounter;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Simulates, for a dry run, what a commit would do to a transaction's cursors, settings and temporary tables. The
@@ -73,37 +71,6 @@ final class PgCommitSimulator implements TransactionSupport.SimulatedCommit {
             @Override
             public String watchedExpressions() {
                 return " || pg_catalog.concat(" + leftovers.allStateSql() + emptied + ")";
-            }
-        };
-    }
-
-    /** Adds the counting of a dry run's effects to a boundary that commits nothing. */
-    static PgBatchBlock.RowBoundarySql withEffectCounting(
-            PgBatchBlock.@Nullable RowBoundarySql boundary, PgEffectCounter.LoopSql counting) {
-        return new PgBatchBlock.RowBoundarySql() {
-            @Override
-            public String declarations() {
-                return counting.declarations();
-            }
-
-            @Override
-            public String beforeCall() {
-                return counting.beforeCall();
-            }
-
-            @Override
-            public String commitChecks() {
-                return boundary == null ? "" : boundary.commitChecks();
-            }
-
-            @Override
-            public String afterRows() {
-                return counting.afterRows();
-            }
-
-            @Override
-            public String watchedExpressions() {
-                return boundary == null ? "" : boundary.watchedExpressions();
             }
         };
     }

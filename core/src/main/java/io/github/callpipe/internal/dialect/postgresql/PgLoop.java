@@ -115,7 +115,7 @@ final class PgLoop {
         }
         PgBatchBlock.RowBoundarySql boundary = rowBoundarySqlFor(limits.boundary());
         if (link.effectCounter() instanceof PgEffectCounter counter && limits.isolatesFailures()) {
-            boundary = PgCommitSimulator.withEffectCounting(boundary, counter.loopSqlFor(calls.size()));
+            boundary = withEffectCounting(boundary, counter.loopSqlFor(calls.size()));
         }
         return sendBlock(calls, limits, boundary, report, callResultHandler);
     }
@@ -225,5 +225,36 @@ final class PgLoop {
             values.addAll(commits.extraArrayLiterals(calls.size(), limits.rowOfCall()));
         }
         return values;
+    }
+
+    /** Adds the counting of a dry run's effects to a boundary that commits nothing. */
+    private static PgBatchBlock.RowBoundarySql withEffectCounting(
+            PgBatchBlock.@Nullable RowBoundarySql boundary, PgEffectCounter.LoopSql counting) {
+        return new PgBatchBlock.RowBoundarySql() {
+            @Override
+            public String declarations() {
+                return counting.declarations();
+            }
+
+            @Override
+            public String beforeCall() {
+                return counting.beforeCall();
+            }
+
+            @Override
+            public String commitChecks() {
+                return boundary == null ? "" : boundary.commitChecks();
+            }
+
+            @Override
+            public String afterRows() {
+                return counting.afterRows();
+            }
+
+            @Override
+            public String watchedExpressions() {
+                return boundary == null ? "" : boundary.watchedExpressions();
+            }
+        };
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.engine.CommitParticipant;
-import io.github.callpipe.internal.engine.Committer;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunAbortedException;
 import io.github.callpipe.internal.engine.RunWorker;
@@ -122,13 +121,13 @@ final class OutputMerger implements AutoCloseable {
     /**
      * Waits until every assigned row has been written.
      *
-     * @return whether the output has begun, so that its columns are final
+     * @return whether any row has had output
      */
     synchronized boolean awaitAllWritten() throws InterruptedException {
         while (!released && !assignedRows.isEmpty()) {
             wait();
         }
-        return sawOutput && writers.stream().noneMatch(SinkWriter::hasRowsAwaitingColumns);
+        return sawOutput;
     }
 
     /** Ends all waiting, because a connection has given up and its rows will never arrive. */
@@ -220,7 +219,7 @@ final class OutputMerger implements AutoCloseable {
         rejectCount += merged.rejects.size();
         try (merged) {
             if (writeFailure == null) {
-                Committer.forEachParticipant(writers, this::write);
+                SinkWriter.writeCommitted(merged, writers);
                 recordProgress();
             }
         } catch (RunAbortedException e) {
@@ -244,11 +243,6 @@ final class OutputMerger implements AutoCloseable {
         } catch (IOException e) {
             throw RunAbortedException.outputFailed("Cannot tell where the output ends", e);
         }
-    }
-
-    private void write(CommitParticipant writer) throws RunAbortedException {
-        Committer.prepareCommitted(writer, merged);
-        writer.afterCommit();
     }
 
     /**

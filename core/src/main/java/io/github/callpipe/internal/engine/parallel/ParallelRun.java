@@ -13,11 +13,13 @@ import io.github.callpipe.internal.engine.RunLoopConfig;
 import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.columns.ColumnWait;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.NoteListener;
 import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.plan.RowProgramPlanner;
 import io.github.callpipe.internal.plan.result.OutputFields;
 import io.github.callpipe.internal.plan.row.WorkRow;
@@ -52,6 +54,7 @@ public final class ParallelRun implements AutoCloseable {
     private final RowDistributor distributor;
     private final List<RunWorker> otherWorkers = new ArrayList<>();
     private final List<WorkerShare> shares = new ArrayList<>();
+    private boolean hasReportedColumnWait;
 
     /**
      * Creates the run without opening further connections.
@@ -117,7 +120,8 @@ public final class ParallelRun implements AutoCloseable {
                         limit,
                         plan.throttle(),
                         plan.reconnectTimeout(),
-                        plan.knownOutcomes()),
+                        plan.knownOutcomes(),
+                        plan.output()),
                 channel,
                 new RowQueue(channel, main.stop(), main.clock())));
     }
@@ -153,7 +157,7 @@ public final class ParallelRun implements AutoCloseable {
                     .toList();
             RunAbortedException ofInput;
             try {
-                ofInput = distributeRows(input, merger, plan.program().outputFields());
+                ofInput = distributeRows(input, merger, plan);
             } finally {
                 shares.forEach(workerShare -> workerShare.channel().end(null));
                 running.forEach(loop -> aborts.add(loop.join()));
@@ -206,8 +210,8 @@ public final class ParallelRun implements AutoCloseable {
         }
     }
 
-    private @Nullable RunAbortedException distributeRows(
-            RowQueue input, OutputMerger merger, OutputFields outputFields) {
+    private @Nullable RunAbortedException distributeRows(RowQueue input, OutputMerger merger, RunLoopConfig plan) {
+        OutputFields outputFields = plan.program().outputFields();
         // Columns that are known only from a result must be the same on all connections, so the first connection runs
         // alone until they are known.
         boolean columnsAreUnknown = !outputFields.isSettled();
@@ -230,7 +234,7 @@ public final class ParallelRun implements AutoCloseable {
                 merger.assign(chunk, chosen, input.progress());
                 send(chunk, chosen);
                 last = chunk.get(chunk.size() - 1).lastRowNumber();
-                if (columnsAreUnknown && merger.awaitAllWritten()) {
+                if (columnsAreUnknown && hasOutputBegun(input, merger, plan)) {
                     columnsAreUnknown = false;
                     outputFields.settle();
                     shares.forEach(workerShare ->
@@ -239,6 +243,8 @@ public final class ParallelRun implements AutoCloseable {
                 merger.awaitCapacity();
             }
             return null;
+        } catch (RunAbortedException e) {
+            return e;
         } catch (IOException | UncheckedIOException e) {
             return RunAbortedException.inputFailed(last + 1, e);
         } catch (RuntimeException | Error e) {
@@ -248,6 +254,19 @@ public final class ParallelRun implements AutoCloseable {
             main.stop().request();
             return RunAbortedException.stopRequested();
         }
+    }
+
+    /** Waits for the rows that were sent, and returns whether the output's columns are final by then. */
+    private boolean hasOutputBegun(RowQueue input, OutputMerger merger, RunLoopConfig plan)
+            throws InterruptedException, IOException, RunAbortedException {
+        boolean hasOutputRows = merger.awaitAllWritten();
+        plan.endColumnWaitIfSilent(input);
+        if (plan.hasRowsAwaitingColumns() && !hasReportedColumnWait) {
+            hasReportedColumnWait = true;
+            main.note("Calls use one connection until a result set tells the output's columns, for up to "
+                    + Words.count(ColumnWait.MAX_ROWS, "row") + ".");
+        }
+        return hasOutputRows && !plan.hasRowsAwaitingColumns();
     }
 
     private void send(List<WorkRow> chunk, int[] chosen) {

@@ -103,6 +103,11 @@ public final class CheckpointRowLists implements AutoCloseable {
         return new EnumMap<>(extents);
     }
 
+    public synchronized long size(RowListKind rowListKind) {
+        ListExtent list = extents.get(rowListKind);
+        return list == null ? 0 : list.count();
+    }
+
     public boolean hasCopies() {
         return !Collections.disjoint(extents().keySet(), RowListKind.COPIES);
     }

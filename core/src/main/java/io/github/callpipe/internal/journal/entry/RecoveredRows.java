@@ -26,7 +26,6 @@ public final class RecoveredRows implements AutoCloseable {
     private final KnownOutcomes knownOutcomes;
     private final RowProgram program;
     private final List<String> inputNames;
-    private final boolean hasResumableOutput;
     private final RunWorker runWorker;
     private final List<WorkRow> passThroughRows = new ArrayList<>();
 
@@ -35,19 +34,12 @@ public final class RecoveredRows implements AutoCloseable {
             KnownOutcomes knownOutcomes,
             RowProgram program,
             List<String> inputNames,
-            boolean hasResumableOutput,
             RunWorker runWorker) {
-        this.hasResumableOutput = hasResumableOutput;
         this.leadingRows = new UnitOfWork(form);
         this.knownOutcomes = knownOutcomes;
         this.program = program;
         this.inputNames = inputNames;
         this.runWorker = runWorker;
-    }
-
-    /** Returns whether writing a row at the start would fix the output's columns before any result has told them. */
-    public boolean mustAwaitColumns() {
-        return hasResumableOutput && !program.outputFields().isSettled();
     }
 
     /** Returns the rows to be written at the start. */

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param runs the runs of the job, oldest first
  */
 public record StoredAccount(TallySnapshot tally, List<Checkpoints.PastRun> runs) {
-    private static final String DETAIL = "account";
+    public static final String DETAIL = "account";
 
     /** The entry is written twice a second, so it has these limits. The first run is always kept. */
     private static final int MAX_RUNS = 20;
@@ -39,15 +39,7 @@ public record StoredAccount(TallySnapshot tally, List<Checkpoints.PastRun> runs)
         return new StoredAccount(new TallySnapshot(AccountJson.toAccount(json), patterns), AccountJson.toRuns(json));
     }
 
-    public CheckpointEntry addTo(CheckpointEntry entry) {
-        return entry.withDetail(DETAIL, encode());
-    }
-
-    public Map<String, Object> asDetails() {
-        return Map.of(DETAIL, encode());
-    }
-
-    private String encode() {
+    public String encode() {
         Map<String, @Nullable Object> json = AccountJson.of(tally.counts());
         json.put("patterns", tally.patterns());
         json.put(

@@ -19,6 +19,8 @@ import io.github.callpipe.internal.journal.entry.JournalEntry;
 import io.github.callpipe.internal.journal.entry.RecoveredRows;
 import io.github.callpipe.internal.journal.entry.RejectedRows;
 import io.github.callpipe.internal.journal.entry.RowFingerprint;
+import io.github.callpipe.internal.journal.entry.SeriesState;
+import io.github.callpipe.internal.journal.entry.StoredAccount;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
 import io.github.callpipe.internal.journal.keys.ProcessedMarkTable;
 import io.github.callpipe.internal.message.JobErrors;
@@ -104,7 +106,12 @@ public final class FileMarks implements ProgressMarks {
                 RowLocations.FileLocation place = fileOf(line);
                 long number = line.number() - place.rowsBefore();
                 more.computeIfAbsent(place.name(), any -> new FileProgress.Builder())
-                        .add(number, number, checksum(line, place), rejects.mayRetry(line.number()));
+                        .add(
+                                number,
+                                number,
+                                checksum(line, place),
+                                FileProgress.Outcome.of(
+                                        rejects.contains(line.number()), rejects.mayRetry(line.number())));
             });
             return plus(more);
         }
@@ -219,6 +226,7 @@ public final class FileMarks implements ProgressMarks {
         known.retainAll(folder.fileNames());
         PerFileTally done = new PerFileTally(changed);
         journalBacklog.skip(mark -> done.of(mark.file()).rows().contains(mark.rowInFile()));
+        resumeAccount(entry, known.stream().map(done::of).toList());
         long retried = retriesRejects ? countRejects(journalBacklog, done) : 0;
         retriesAllRejects = entry != null && retried > 0 && retried == entry.rejected();
         if (retriesRejects) {
@@ -240,6 +248,26 @@ public final class FileMarks implements ProgressMarks {
         WrittenProgress writtenProgress = WrittenProgress.ofSeries(earlier, recoveredRows.leadingRows(), all);
         return new WrittenProgress(
                 0, writtenProgress.rows() - retried, writtenProgress.rejected() - retried, writtenProgress.tally());
+    }
+
+    /**
+     * The stored account is not divided by file, so it applies only while all the rows that it covers are present. A
+     * run that starts a new job leaves out the earlier causes, which would hide its own, and which quote rows.
+     */
+    private void resumeAccount(@Nullable CheckpointEntry entry, List<FileProgress> present) {
+        StoredAccount account = StoredAccount.of(entry);
+        long rows = present.stream().mapToLong(file -> file.rows().size()).sum();
+        long rejects = present.stream().mapToLong(FileProgress::rejectCount).sum();
+        if (account != null
+                && account.tally().counts().rejected() == rejects
+                && account.tally().counts().done() == rows - rejects) {
+            runWorker
+                    .totals()
+                    .tally
+                    .resume(
+                            account.tally(),
+                            !retriesRejects && requireNonNull(entry).phase() != SeriesState.SeriesPhase.ENDED);
+        }
     }
 
     /**
@@ -336,7 +364,7 @@ public final class FileMarks implements ProgressMarks {
                 return true;
             } else if (entry.mark().checksum() != now.checksum() || entry.mark().span() != now.span()) {
                 throw refuseChangedFile(now.file());
-            } else if (nothingIsLeft && !recoveredRows.mustAwaitColumns()) {
+            } else if (nothingIsLeft) {
                 count(now, recoveredRows.addLeadingRow(journalBacklog.take(), row));
                 return false;
             }
@@ -364,7 +392,11 @@ public final class FileMarks implements ProgressMarks {
                     && knownReject.failure().rolledBack();
             writtenFirst
                     .computeIfAbsent(mark.file(), any -> new FileProgress.Builder())
-                    .add(mark.rowInFile(), mark.rowInFile() + mark.span(), mark.checksum(), mayRetry);
+                    .add(
+                            mark.rowInFile(),
+                            mark.rowInFile() + mark.span(),
+                            mark.checksum(),
+                            FileProgress.Outcome.of(knownOutcome instanceof KnownOutcomes.KnownReject, mayRetry));
         }
     }
 
@@ -412,9 +444,13 @@ public final class FileMarks implements ProgressMarks {
                         left.add(row);
                     }
                 } else if (file.rows().contains(row.lastRowNumber() - place.rowsBefore())) {
-                    boolean isReject = file.rejects().contains(row.number() - place.rowsBefore());
-                    Map<String, Long> own = isReject ? sumsOfRejects : sums;
-                    runWorker.totals().tally.addEarlier(row, isReject);
+                    boolean mayRetry = file.rejects().contains(row.number() - place.rowsBefore());
+                    Map<String, Long> own = mayRetry ? sumsOfRejects : sums;
+                    runWorker
+                            .totals()
+                            .tally
+                            .addEarlier(
+                                    row, mayRetry || file.finalRejects().contains(row.number() - place.rowsBefore()));
                     row.memberRows().forEach(line -> own.merge(place.name(), checksum(line, place), Long::sum));
                 } else {
                     throw refuseFile(

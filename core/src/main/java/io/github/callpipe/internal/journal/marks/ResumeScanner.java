@@ -131,7 +131,7 @@ final class ResumeScanner {
         Failure failure = beginsRetry ? recoveredRows.failureOf(stored, row) : null;
         if (failure != null) {
             runLater(row, failure.rolledBack() ? null : failure);
-        } else if ((remainingRows.size() == 0 && !recoveredRows.mustAwaitColumns()) || beginsRetry || isInDoubt) {
+        } else if (remainingRows.size() == 0 || beginsRetry || isInDoubt) {
             recoveredRows.addLeadingRow(stored, row);
         } else {
             remainingRows.add(row);

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.plan.result;
 
+import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.message.Setting;
 import io.github.callpipe.internal.value.BadValueException;
@@ -128,15 +129,22 @@ final class ResultColumns {
         }
         if (!late.isEmpty() && !acceptsLateColumns) {
             late.values().forEach(i -> lateColumnNames.add(given.get(i).name()));
-            throw BadValueException.of(
-                            "result column " + late.keySet().iterator().next()
-                                    + " first appears after output has begun without it; JSON output would take it")
-                    .withRemedies(Setting.FIELD.set(
-                            "keep all columns",
-                            Stream.concat(kept.stream().map(KeptColumn::label), lateColumnNames.stream())
-                                    .toArray(String[]::new)));
+            throw lateColumnError(late.keySet().iterator().next());
         }
         return new ColumnPicker(sources, converters, fields, late);
+    }
+
+    private BadValueException lateColumnError(String name) {
+        BadValueException error = BadValueException.of("result column " + name
+                + " first appears after output has begun without it; JSON output would take it");
+        Remedy listColumns = Setting.FIELD.set(
+                "keep all columns",
+                Stream.concat(kept.stream().map(KeptColumn::label), lateColumnNames.stream())
+                        .toArray(String[]::new));
+        return kept.isEmpty()
+                ? error.withRemedies(
+                        listColumns, Setting.KEEP_EMPTY.set("then also keep the rows of calls without a result set"))
+                : error.withRemedies(listColumns);
     }
 
     /**

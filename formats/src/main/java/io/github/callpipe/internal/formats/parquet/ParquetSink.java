@@ -63,8 +63,9 @@ public final class ParquetSink extends BinarySink {
         super(name, outputOpener);
     }
 
-    private void defineSchemaOnce(List<Field> fields) {
-        if (columns.isEmpty()) {
+    /** The fields may change until the first row is written. */
+    private void defineSchema(List<Field> fields) {
+        if (writer == null) {
             // A Parquet file needs at least one column.
             columns = (fields.isEmpty() ? List.of(new Field("nothing", Type.TEXT)) : fields)
                     .stream().map(ParquetSink::column).toList();
@@ -196,13 +197,13 @@ public final class ParquetSink extends BinarySink {
 
     @Override
     protected void check(List<Field> fields, Iterable<@Nullable Object[]> rows) {
-        defineSchemaOnce(fields);
+        defineSchema(fields);
         rows.forEach(this::record);
     }
 
     @Override
     protected void start(List<Field> fields, OutputStream stream) throws IOException {
-        defineSchemaOnce(fields);
+        defineSchema(fields);
         writer = ExampleParquetWriter.builder(new StreamOutputFile(stream))
                 .withConf(new PlainParquetConfiguration())
                 .withType(schema)

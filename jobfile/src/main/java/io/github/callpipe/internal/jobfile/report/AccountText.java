@@ -98,17 +98,17 @@ public final class AccountText {
     }
 
     private static List<String> of(Effects effects) {
-        return effects.tables().isEmpty()
-                ? List.of("Would change: no rows")
-                : effects.tables().stream()
-                        .map(table ->
-                                "Would change " + table.name() + ": " + (effects.areUpperBounds() ? "at most " : "")
-                                        + terms(
-                                                ", ",
-                                                term(table.inserted(), "inserted"),
-                                                term(table.updated(), "updated"),
-                                                term(table.deleted(), "deleted")))
-                        .toList();
+        List<String> lines = new ArrayList<>();
+        for (Effects.Table table : effects.tables()) {
+            lines.add("Would change " + table.name() + ": " + (effects.areUpperBounds() ? "at most " : "")
+                    + terms(
+                            ", ",
+                            term(table.inserted(), "inserted"),
+                            term(table.updated(), "updated"),
+                            term(table.deleted(), "deleted")));
+        }
+        effects.uncountedTables().forEach(table -> lines.add("Would change " + table + ": an unknown number of rows"));
+        return lines.isEmpty() ? List.of("Would change: no rows") : lines;
     }
 
     /** Returns a phrase such as "resumes run 1", which is empty for a run that starts its job. */

@@ -12,6 +12,7 @@ import io.github.callpipe.Effects;
 import io.github.callpipe.Summary;
 import io.github.callpipe.internal.jobfile.settings.JobKey;
 import io.github.callpipe.internal.jobfile.settings.JobSettings;
+import io.github.callpipe.internal.journal.ExitCodes;
 import io.github.callpipe.internal.message.Secrets;
 import io.github.callpipe.internal.message.Words;
 import java.io.IOException;
@@ -82,13 +83,7 @@ public record RunReportPage(
                 "causes",
                 account.rejectCauses().stream().map(RunReportPage::row).toList());
         model.put("otherRejects", nonZero(account.rejectsOfOtherCauses()));
-        model.put(
-                "effects",
-                summary.effects()
-                        .map(effects -> effects.tables().stream()
-                                .map(RunReportPage::row)
-                                .toList())
-                        .orElse(null));
+        model.put("effects", summary.effects().map(RunReportPage::rows).orElse(null));
         model.put(
                 "areUpperBounds", summary.effects().map(Effects::areUpperBounds).orElse(false));
         model.put("runs", summary.runs().stream().map(RunReportPage::row).toList());
@@ -158,6 +153,14 @@ public record RunReportPage(
         return count == 0 ? null : Words.count(count, "row");
     }
 
+    private static List<List<String>> rows(Effects effects) {
+        return Stream.concat(
+                        effects.tables().stream().map(RunReportPage::row),
+                        effects.uncountedTables().stream()
+                                .map(table -> List.of(table, "unknown", "unknown", "unknown")))
+                .toList();
+    }
+
     private static List<String> row(Account.Sum sum) {
         Stream<String> totals = Stream.of(sum.read(), sum.done(), sum.rejected(), sum.skipped(), sum.notRun())
                 .map(total -> total == null ? "unknown" : AccountText.amount(total));
@@ -198,9 +201,9 @@ public record RunReportPage(
 
     private static String describeExitCode(int code) {
         return switch (code) {
-            case 0 -> "finished";
-            case 3 -> "finished with rejects";
-            case 130 -> "stopped";
+            case ExitCodes.DONE -> "finished";
+            case ExitCodes.REJECTS -> "finished with rejects";
+            case ExitCodes.STOPPED -> "stopped";
             default -> "failed";
         };
     }

@@ -100,6 +100,9 @@ public final class RunStatsWriter {
         stats.put(
                 "effects_are_upper_bounds",
                 run.effects().map(Effects::areUpperBounds).orElse(null));
+        stats.put(
+                "effects_uncounted_tables",
+                run.effects().map(Effects::uncountedTables).orElse(null));
         stats.put("runs", run.runs().stream().map(AccountJson::of).toList());
         return stats;
     }

@@ -14,7 +14,9 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +32,27 @@ public final class PgEffectCounter implements EffectCounter {
      */
     private static final long MAX_READINGS_OF_ALL_TABLES = 2_000_000;
 
-    private static final String USER_TABLES = "pg_catalog.pg_class WHERE oid >= 16384 AND relkind = 'r'"
+    /** The changes of a partition are attributed to its partitioned table. */
+    static final String REPORTED_NAME = "coalesce(pg_catalog.pg_partition_root(oid), oid::regclass)::text";
+
+    static final String USER_TABLES = "pg_catalog.pg_class WHERE oid >= 16384 AND relkind IN ('r', 'm')"
             + " AND relpersistence <> 't' AND NOT pg_catalog.starts_with(relname, 'callpipe_')";
     private static final String COUNTERS = "pg_catalog.pg_stat_get_xact_tuples_inserted(oid),"
             + " pg_catalog.pg_stat_get_xact_tuples_updated(oid), pg_catalog.pg_stat_get_xact_tuples_deleted(oid)";
     private static final String IS_WRITTEN = "ARRAY[" + COUNTERS + "] <> '{0,0,0}'";
 
     private record Counts(long inserted, long updated, long deleted) {
+        static final Counts NONE = new Counts(0, 0, 0);
+
+        long growth() {
+            return inserted - deleted;
+        }
+
+        /** The reset of the counters by a TRUNCATE can make a difference of two readings negative. */
+        Effects.Table of(String table) {
+            return new Effects.Table(table, Math.max(0, inserted), Math.max(0, updated), Math.max(0, deleted));
+        }
+
         Counts plus(Counts other) {
             return new Counts(inserted + other.inserted, updated + other.updated, deleted + other.deleted);
         }
@@ -138,28 +154,46 @@ public final class PgEffectCounter implements EffectCounter {
                 load.apply("undone.sql") + load.apply("report-undone.sql"));
     }
 
-    /** The changes of a partition are attributed to its partitioned table. */
     @Override
-    public @Nullable Effects effects(RoutineHints hints) throws SQLException {
+    public TrackedConnection.SqlSupplier<@Nullable Effects> beforeRollback(RoutineHints hints) throws SQLException {
         if (!"on".equals(link.queryString("SHOW track_counts"))) {
-            return null;
+            return () -> null;
         }
         Map<Long, Counts> kept = readKept();
         Map<String, Counts> byName = new TreeMap<>();
         link.query(
-                "SELECT oid, coalesce(pg_catalog.pg_partition_root(oid), oid::regclass)::text FROM pg_catalog.pg_class"
-                        + " WHERE oid = ANY (?::text::oid[])",
+                "SELECT oid, " + REPORTED_NAME + " FROM pg_catalog.pg_class WHERE oid = ANY (?::text::oid[])",
                 row -> byName.merge(row.getString(2), requireNonNull(kept.get(row.getLong(1))), Counts::plus),
                 kept.keySet().stream().map(String::valueOf).collect(joining(",", "{", "}")));
-        // TRUNCATE resets a table's counters, which can make a difference negative.
-        List<Effects.Table> tables = byName.entrySet().stream()
-                .map(table -> new Effects.Table(
-                        table.getKey(),
-                        Math.max(0, table.getValue().inserted()),
-                        Math.max(0, table.getValue().updated()),
-                        Math.max(0, table.getValue().deleted())))
-                .filter(table -> table.inserted() + table.updated() + table.deleted() > 0)
-                .toList();
-        return new Effects(tables, !tables.isEmpty() && (hasMissedTable || hints.has(RoutineHint.CATCHES_ERRORS)));
+        // Another server counts the changes of a foreign table. Only a lock shows that there may be any.
+        Set<String> uncounted = new TreeSet<>(link.query(
+                "SELECT " + REPORTED_NAME
+                        + " FROM pg_catalog.pg_class WHERE relkind = 'f' AND oid IN (SELECT relation FROM "
+                        + PgReplacedTables.ownLocks("RowExclusiveLock") + " UNION SELECT relation FROM "
+                        + PgReplacedTables.ownLocks("AccessExclusiveLock") + ")",
+                row -> row.getString(1)));
+        PgReplacedTables replaced = new PgReplacedTables(link);
+        return () -> {
+            boolean areUpperBounds = hasMissedTable || hints.has(RoutineHint.CATCHES_ERRORS);
+            for (PgReplacedTables.Replaced table : replaced.find()) {
+                Long before = table.rowsBefore();
+                Long after = table.rowsAfter();
+                // TRUNCATE resets the counters, so they then hold only the later work. A rewrite keeps rows and
+                // counters.
+                long growth = kept.getOrDefault(table.oid(), Counts.NONE).growth();
+                if (before == null || after == null) {
+                    uncounted.add(table.name());
+                } else if (after != before + growth) {
+                    byName.merge(table.name(), new Counts(0, 0, before), Counts::plus);
+                    areUpperBounds |= after != growth;
+                }
+            }
+            List<Effects.Table> tables = byName.entrySet().stream()
+                    .filter(table -> !uncounted.contains(table.getKey()))
+                    .map(table -> table.getValue().of(table.getKey()))
+                    .filter(table -> table.inserted() + table.updated() + table.deleted() > 0)
+                    .toList();
+            return new Effects(tables, areUpperBounds && !tables.isEmpty(), List.copyOf(uncounted));
+        };
     }
 }
