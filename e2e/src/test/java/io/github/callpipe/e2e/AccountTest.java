@@ -229,6 +229,7 @@ class AccountTest {
                 "IF n = 2 THEN TRUNCATE u; RAISE division_by_zero; END IF; INSERT INTO u VALUES (n) | Would change u: 2 inserted",
                 "DROP TABLE u; CREATE TABLE u AS SELECT n AS k | Would change u: 1 inserted, 5 deleted",
                 "ALTER TABLE u ALTER k TYPE bigint; DELETE FROM u WHERE k = n | Would change u: 3 deleted",
+                "IF n = 1 THEN INSERT INTO u VALUES (n); RAISE division_by_zero; END IF; DROP TABLE IF EXISTS u | Would change u: 5 deleted",
                 "TRUNCATE parts | Would change parts: 4 deleted",
                 "REFRESH MATERIALIZED VIEW seen | Would change seen: 2 inserted, 2 deleted",
                 "LOCK TABLE u | Would change: no rows"

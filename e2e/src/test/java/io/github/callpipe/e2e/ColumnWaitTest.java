@@ -3,6 +3,12 @@ package io.github.callpipe.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.callpipe.Callpipe;
+import io.github.callpipe.Job;
+import io.github.callpipe.PreparedJob;
+import io.github.callpipe.Row;
+import io.github.callpipe.Step;
+import io.github.callpipe.io.Source;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Network;
@@ -10,7 +16,13 @@ import java.io.ByteArrayOutputStream;
 import java.io.PipedInputStream;
 import java.io.PipedOutputStream;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -154,6 +166,81 @@ class ColumnWaitTest {
         shell.run("call report --in ~/in.csv").exits(1).prints("n\n1\n2\n");
         database.run("DELETE FROM t WHERE n = 3");
         shell.run("call report --in ~/in.csv --resume").exits(0).prints(FROM_FIFTH_ROW);
+    }
+
+    @Test
+    void aResumeUnderAppendDoesNotDoubleThem() {
+        Shell shell = withResultsFrom(5, 7);
+        String line = "call report --in ~/in.csv --out ~/out.csv --resume";
+        database.run("INSERT INTO t VALUES (3)");
+        shell.run(line).exits(1);
+        database.run("DELETE FROM t WHERE n = 3");
+        shell.run(line + " --append").exits(0);
+        assertThat(shell.read("out.csv")).isEqualTo(FROM_FIFTH_ROW);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", " --append", " --parallel 2"})
+    void aFailedRunCanBeContinuedFromALaterRow(String options) {
+        Shell shell = withResultsFrom(9, 5);
+        String line = "call report --in ~/in.csv --out ~/out.csv" + options;
+        database.run("INSERT INTO t VALUES (3)");
+        shell.run(line).exits(1);
+        shell.run(line + " --from-row 4").exits(0);
+        assertThat(shell.read("out.csv")).isEqualTo("n\n1\n2\n4\n5\n");
+    }
+
+    @Test
+    void theLibraryGetsEachRowAtOnceAndLaterRowsWithTheirColumns() {
+        withResultsFrom(40, 0);
+        List<Map<String, Integer>> input =
+                IntStream.rangeClosed(1, 41).mapToObj(n -> Map.of("n", n)).toList();
+        PreparedJob job = Callpipe.on(io.github.callpipe.Database.at(database.url()))
+                .prepare(Job.of(Step.call("report")).batch(1));
+        try (Stream<Row> rows = job.newRun().from(Source.of(input)).stream(Row.class)) {
+            Iterator<Row> each = rows.iterator();
+            each.next();
+            assertThat(committedRows()).isEqualTo(1);
+            List<Row> rest = new ArrayList<>();
+            each.forEachRemaining(rest::add);
+            assertThat(rest).hasSize(40);
+            assertThat(rest.get(39).get("id")).hasToString("-41");
+        }
+    }
+
+    @Test
+    void afterAKillTheyKeepALaterFirstRowFromLosingThem() throws Exception {
+        Shell shell = withResultsFrom(99, 60);
+        String line = "call report --in in.csv --out out.csv";
+        killOnceRowsAreOnRecord(shell, line);
+
+        shell.finish(shell.start(line + " --from-row 60"))
+                .exits(2)
+                .says("whose result the output may lack", "--resume");
+        shell.finish(shell.start(line + " --resume")).exits(0);
+        assertThat(shell.read("out.csv")).isEqualTo(Shell.numbers(60));
+    }
+
+    @Test
+    void afterAKillTheyAreNotWrittenUnderOtherFields() throws Exception {
+        Shell shell = withResultsFrom(99, 60).write("other.csv", "name,n\nx,70\n");
+        String line = "call report --out out.csv --checkpoint c --once-per n --in ";
+        killOnceRowsAreOnRecord(shell, line + "in.csv");
+
+        shell.finish(shell.start(line + "other.csv")).exits(2).says("still to be written", "with the fields n.");
+        shell.finish(shell.start(line + "in.csv")).exits(0);
+        assertThat(shell.read("out.csv")).isEqualTo(Shell.numbers(60));
+    }
+
+    /** The run pauses after its second row, and then brings its checkpoint up to date. */
+    private void killOnceRowsAreOnRecord(Shell shell, String line) throws Exception {
+        Process victim = shell.start(line + " --batch 1 --pause-while 'SELECT count(*) >= 2 FROM t' --rate 2");
+        Shell.await(
+                "the checkpoint covers every committed row",
+                () -> committedRows() >= 2
+                        && database.value("SELECT last_row FROM callpipe_checkpoint")
+                                .equals(String.valueOf(committedRows())));
+        victim.destroyForcibly().waitFor();
     }
 
     /** At the slow rate, the checkpoint advances while rows are waiting. */

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.dialect;
 import io.github.callpipe.Effects;
 import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /**
  * Counts the rows that a dry run changes. A server's counters include work that was rolled back, so the counter is told
@@ -15,9 +15,9 @@ public interface EffectCounter {
 
     /**
      * Is called just before the dry run is rolled back, and returns what to run just after that. The result is the
-     * changes that the run had kept until then, or null if the server does not count them.
+     * changes that the run had kept until then, or empty if the server does not count them.
      *
      * @param hints the hints of everything that the rows have run
      */
-    TrackedConnection.SqlSupplier<@Nullable Effects> beforeRollback(RoutineHints hints) throws SQLException;
+    TrackedConnection.SqlSupplier<Optional<Effects>> beforeRollback(RoutineHints hints) throws SQLException;
 }

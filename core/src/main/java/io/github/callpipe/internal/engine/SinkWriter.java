@@ -196,9 +196,9 @@ public final class SinkWriter implements CommitParticipant {
         if (!prepared) {
             return;
         }
-        outputFields.settle();
+        columnWait.settleColumns();
         if (fields == null) {
-            fields = outputFields.fields();
+            fields = outputFields.isSettled() ? outputFields.fields() : null;
         } else if (unit.rowCount() >= ASYNC_MIN_ROWS
                 && spool.weight() < ASYNC_MAX_BYTES
                 && sink.takesAnyRow(fields)

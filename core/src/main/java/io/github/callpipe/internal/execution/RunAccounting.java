@@ -115,18 +115,18 @@ record RunAccounting(RunRequest request, JobSpec job, RunWorker worker) {
      */
     Runnable readEffects(EffectCounter counter, RoutineHints hints) {
         try {
-            TrackedConnection.SqlSupplier<@Nullable Effects> effects = counter.beforeRollback(hints);
+            TrackedConnection.SqlSupplier<Optional<Effects>> effects = counter.beforeRollback(hints);
             return () -> completeEffects(effects);
         } catch (SQLException e) {
             return () -> {};
         }
     }
 
-    private void completeEffects(TrackedConnection.SqlSupplier<@Nullable Effects> effects) {
+    private void completeEffects(TrackedConnection.SqlSupplier<Optional<Effects>> effects) {
         try {
             worker.totals().effects = worker.connection()
                     .transaction()
-                    .runShieldingCallerTransaction(() -> Optional.ofNullable(effects.run()))
+                    .runShieldingCallerTransaction(effects)
                     .orElse(null);
         } catch (SQLException e) {
             worker.totals().effects = null;

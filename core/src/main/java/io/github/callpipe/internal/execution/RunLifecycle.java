@@ -552,10 +552,6 @@ public final class RunLifecycle {
                     : null;
             end = end != null ? end : runWorker.runRows(plan, queue, new UnitOfWork(form), participants);
             if (end != null) {
-                // Otherwise the rows are written when the sinks close, and a resumed run lets them wait again.
-                if (!progressRecorder.takesOutputBackOnResume()) {
-                    runOutputs.endColumnWait(end);
-                }
                 progressRecorder.afterEarlyEnd(end);
             }
             accounting.endRows(reader, end);

@@ -104,8 +104,7 @@ final class RunOutputs {
     }
 
     /** Writes the rows that wait for the output's columns, and returns the given failure, merged with any new one. */
-    @Nullable
-    RunAbortedException endColumnWait(@Nullable RunAbortedException end) {
+    private @Nullable RunAbortedException endColumnWait(@Nullable RunAbortedException end) {
         try {
             for (SinkWriter writer : writers) {
                 writer.endColumnWait();

@@ -213,6 +213,7 @@ final class Checkpoint implements ProgressRecorder {
         CheckpointEntry entry = earlier.entry();
         if (entry != null && earlier.hasRows()) {
             checkSteps(entry, steps);
+            checkFieldsOfCopy(entry, names);
             boolean mayHaveOtherFields = entry.series() != null
                     && hasCleanFileEnds(entry)
                     && !earlier.kept().hasCopies();
@@ -288,27 +289,36 @@ final class Checkpoint implements ProgressRecorder {
         }
     }
 
+    /** A series may get other fields from run to run, but the rows in a copy of its output have no field names. */
+    private void checkFieldsOfCopy(CheckpointEntry entry, List<String> names) {
+        SeriesState series = entry.series();
+        if (series != null
+                && earlier.kept().size(CheckpointRowLists.RowListKind.OUTPUT) > 0
+                && !series.inputFieldNames().equals(names)) {
+            throw CheckpointName.refusal(
+                    name.sentenceSubject() + " has results that are still to be written, for an input with the fields "
+                            + String.join(", ", series.inputFieldNames())
+                            + ". Finish that run first, with an input that has just those fields, in that order.");
+        }
+    }
+
     /** It is impossible to tell whether an append-only output received the last rows before a crash. */
     private void refuseRowsThatMayBeWritten(RecoveredRows recoveredRows) {
         UnitOfWork first = recoveredRows.leadingRows();
         Sink output = files.appendOnlyOutput().orElse(null);
-        CheckpointEntry entry = earlier.entry();
-        boolean hasWaitingRows = entry != null
-                && !CheckpointOutputs.hasCopy(entry, Setting.OUT)
-                && earlier.kept().size(CheckpointRowLists.RowListKind.OUTPUT) > 0;
-        long last = Math.max(first.lastRow(), entry == null ? 0 : entry.lastRow());
         if (output != null
                 && earlier.inDoubt().isEmpty()
-                && (first.output.size() > 0 || recoveredRows.lastPassThroughRow() > 0 || hasWaitingRows)) {
+                && (first.output.size() > 0 || recoveredRows.lastPassThroughRow() > 0)) {
             throw CheckpointName.refusal(
                     name.sentenceSubject() + " was cut off. The results of its last committed rows, up to ",
-                    MessageText.row(Math.max(last, recoveredRows.lastPassThroughRow())),
+                    MessageText.row(Math.max(first.lastRow(), recoveredRows.lastPassThroughRow())),
                     ", may or may not be in " + output.name() + ".\n",
                     runWorker.totals().isRetry
                             ? ADVICE_AFTER_RETRY
                             : recoveredRows.lastPassThroughRow() > 0
                                     ? Setting.SKIP_ROWS.remedy(Remedy.Action.CHECK_DATABASE, "resume")
-                                    : Setting.FROM_ROW.set("resume after those rows", Long.toString(last + 1)));
+                                    : Setting.FROM_ROW.set(
+                                            "resume after those rows", Long.toString(first.lastRow() + 1)));
         }
     }
 
@@ -430,13 +440,8 @@ final class Checkpoint implements ProgressRecorder {
     public void afterRefusedColumns() {
         if (progressMarks.isSeries() && earlier.hasRows()) {
             // The refusal asks the user to move the file away, so the next run must accept that the file is gone.
-            runBestEffort(() -> store.amend(entry -> entry.withDetail(CheckpointEntry.FILE_ENDS_CLEAN, true)));
+            runBestEffort(this::markFileEndsClean);
         }
-    }
-
-    @Override
-    public boolean takesOutputBackOnResume() {
-        return !progressMarks.isSeries() && files.canTakeOutputBack();
     }
 
     @Override
@@ -446,18 +451,45 @@ final class Checkpoint implements ProgressRecorder {
         RowNumberSet inDoubt = !store.commitsAtomicallyWithRows() || (keptWorkUnseen && !progressMarks.isSeries())
                 ? end.rowsInDoubt()
                 : RowNumberSet.NONE;
+        // Where a resumed run takes the output back, rows that wait for their columns are written after the
+        // checkpoint's
+        // last advance, so that they wait again then.
+        if (progressMarks.isSeries() || !files.canTakeOutputBack()) {
+            endColumnWait(end);
+        }
         boolean isMoved = store.afterEarlyEnd(inDoubt);
         if (outputs != null) {
             writeUnreachedRows(outputs, end);
         }
+        endColumnWait(end);
         boolean isInOrder = isMoved && runWorker.totals().laterCommittedRows.isEmpty();
         mayHaveUnrecordedWork = !isInOrder || !end.rowsInDoubt().isEmpty();
         isResumable =
                 inDoubt.isEmpty() && (isInOrder || files.appendOnlyOutput().isEmpty());
+        if (outputs != null && outputs.hasWrittenItsWaitingRows()) {
+            runBestEffort(() -> store.amend(entry -> entry.withDetail(CheckpointEntry.WAITING_ROWS_WRITTEN, true)));
+        }
         if (isInOrder && job.policy().workers() == 1) {
-            runBestEffort(() -> store.amend(entry -> entry.withDetail(CheckpointEntry.FILE_ENDS_CLEAN, true)));
+            runBestEffort(this::markFileEndsClean);
         }
         hasEndedEarly = true;
+    }
+
+    private void endColumnWait(RunAbortedException end) {
+        try {
+            if (outputs != null) {
+                outputs.endColumnWait();
+            }
+        } catch (RunAbortedException e) {
+            end.merge(e);
+        }
+    }
+
+    /** The output may hold the waiting rows beyond its recorded end, for as long as the entry has a copy of them. */
+    private void markFileEndsClean() throws SQLException, IOException {
+        store.amend(entry -> CheckpointOutputs.hasWaitingRows(entry)
+                ? entry
+                : entry.withDetail(CheckpointEntry.FILE_ENDS_CLEAN, true));
     }
 
     /**

@@ -102,8 +102,11 @@ final class CheckpointOutputs {
                 && (hasGroups || !sink.wantsGroups());
     }
 
-    static boolean hasCopy(CheckpointEntry entry, Setting role) {
-        return entry.detail(role.key()) instanceof Map<?, ?> earlier && earlier.containsKey(COPY);
+    /** Returns whether the entry has a copy of rows that were waiting for the columns of a file that gets no copy otherwise. */
+    static boolean hasWaitingRows(CheckpointEntry entry) {
+        return CheckpointRowLists.extentsOf(entry).containsKey(CheckpointRowLists.RowListKind.OUTPUT)
+                && entry.detail(Setting.OUT.key()) instanceof Map<?, ?> output
+                && !output.containsKey(COPY);
     }
 
     /** Returns whether the output holds this checkpoint's rows alone, and a resumed run can take them back. */

@@ -2,6 +2,7 @@ package io.github.callpipe.internal.journal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.job.InputRange;
 import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.CheckpointName;
@@ -81,17 +82,28 @@ final class ContinuedRuns {
             if (!done.isReject()
                     && (inputRange.includes(row)
                             || (canResume && inputRange.skipped().isEmpty()))) {
-                throw CheckpointName.refusal(
-                        "The last run of this command has also committed ",
-                        MessageText.row(row),
-                        inputRange.includes(row) ? ", which would run again." : ", whose result the output may lack.",
-                        " Resume that run instead: remove ",
-                        Setting.FROM_ROW,
-                        ", and pass ",
-                        Setting.RESUME,
-                        ".");
+                throw mustResume(row);
             }
         }
+        if (inputRange.from() > entry.lastRow()
+                && run.inDoubt().isEmpty()
+                && canResume
+                && CheckpointOutputs.hasWaitingRows(entry)
+                && entry.detail(CheckpointEntry.WAITING_ROWS_WRITTEN) == null) {
+            throw mustResume(entry.lastRow());
+        }
+    }
+
+    private CallpipeException mustResume(long committedRow) {
+        return CheckpointName.refusal(
+                "The last run of this command has also committed ",
+                MessageText.row(committedRow),
+                inputRange.includes(committedRow) ? ", which would run again." : ", whose result the output may lack.",
+                " Resume that run instead: remove ",
+                Setting.FROM_ROW,
+                ", and pass ",
+                Setting.RESUME,
+                ".");
     }
 
     private String firstRow() {

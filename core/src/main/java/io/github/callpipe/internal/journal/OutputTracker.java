@@ -154,6 +154,21 @@ final class OutputTracker implements CommitParticipant {
         return new OutputPosition(writtenProgress, outputs, kept.extents(), rowTally.snapshot());
     }
 
+    void endColumnWait() throws RunAbortedException {
+        for (SinkWriter sink : sinks) {
+            sink.endColumnWait();
+        }
+    }
+
+    /** Returns whether the last position has a copy of waiting rows that the sink has received since. */
+    boolean hasWrittenItsWaitingRows() {
+        return !copies.contains(CheckpointRowLists.RowListKind.OUTPUT)
+                && kept.size(CheckpointRowLists.RowListKind.OUTPUT) > 0
+                && sinks.stream()
+                        .noneMatch(sink ->
+                                sink.isMissingRows() || sink.columnWait().hasRows());
+    }
+
     /** The checkpoint has a copy of the rows that wait for the output's columns, until the sink has them. */
     private void keepWaiting(CheckpointRowLists.RowListKind copy, Spool waiting) {
         if (copies.contains(copy)) {

@@ -107,11 +107,6 @@ public interface ProgressRecorder extends AutoCloseable {
         return ParallelProgress.NONE;
     }
 
-    /** Returns whether a resumed run removes the output that is written after {@link #afterEarlyEnd}. */
-    default boolean takesOutputBackOnResume() {
-        return false;
-    }
-
     /**
      * Is called when the run has ended early and its open transaction has been rolled back. The sinks are still open.
      */

@@ -2,6 +2,7 @@ package io.github.callpipe.internal.engine.columns;
 
 import io.github.callpipe.internal.plan.result.OutputFields;
 import io.github.callpipe.internal.spool.Spool;
+import io.github.callpipe.internal.value.mapping.ObjectSink;
 import io.github.callpipe.io.Sink;
 
 /**
@@ -15,6 +16,7 @@ public final class ColumnWait implements AutoCloseable {
 
     private final OutputFields fields;
     private final boolean sinkMayRefuse;
+    private final boolean sinkTakesNewFields;
     private final long limit;
     private final Spool rows = new Spool();
     private final Spool groups = new Spool();
@@ -23,10 +25,21 @@ public final class ColumnWait implements AutoCloseable {
     public ColumnWait(Sink sink, OutputFields fields) {
         this.fields = fields;
         this.sinkMayRefuse = !fields.isSettled() && sink.mayRefuse(fields.fields());
-        // A sink that may refuse rows must try them before their commit and take them again later, which is safe only
-        // for a file. A stored response must be complete before its commit. For these sinks the first row decides.
+        // Only a file can wait. A program expects its rows as soon as they are committed, and a checkpoint could not
+        // tell after a crash whether a stream or a table had received the rows that waited.
         boolean isFile = sink instanceof Sink.Resumable || sink.isRewritten();
-        this.limit = (sinkMayRefuse && !isFile) || sink instanceof Sink.Replayable ? 1 : MAX_ROWS;
+        this.limit = isFile && !(sink instanceof Sink.Replayable) ? MAX_ROWS : 1;
+        this.sinkTakesNewFields = sink instanceof ObjectSink<?> && !sinkMayRefuse;
+    }
+
+    /**
+     * Fixes the output's columns, because rows are about to be written. A program that receives each row with its own
+     * fields does not need that, so for such a program the first result set tells the columns whenever it comes.
+     */
+    public void settleColumns() {
+        if (!sinkTakesNewFields) {
+            fields.settle();
+        }
     }
 
     /** Returns whether this many further output rows are to wait instead of being written. */
@@ -41,7 +54,7 @@ public final class ColumnWait implements AutoCloseable {
      * @param uncommitted the number of output rows that the open transaction already has
      */
     public long maxCallsBeforeCommit(long uncommitted) {
-        if (fields.isSettled()) {
+        if (fields.isSettled() || sinkTakesNewFields) {
             return Long.MAX_VALUE;
         }
         return sinkMayRefuse ? 1 : Math.max(1, limit - rows.size() - uncommitted);

@@ -49,6 +49,9 @@ public record CheckpointEntry(
     /** This detail is present if no output file has data beyond its recorded end. */
     public static final String FILE_ENDS_CLEAN = "cut-back";
 
+    /** This detail says that the rows which waited for the output's columns were written when the run ended early. */
+    public static final String WAITING_ROWS_WRITTEN = "waiting-rows-written";
+
     /** This detail is present if the run recorded only that it had begun to write. */
     public static final String UNRECORDED_WRITES = "unrecorded";
 

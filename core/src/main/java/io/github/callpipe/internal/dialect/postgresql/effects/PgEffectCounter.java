@@ -14,6 +14,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -155,16 +156,20 @@ public final class PgEffectCounter implements EffectCounter {
     }
 
     @Override
-    public TrackedConnection.SqlSupplier<@Nullable Effects> beforeRollback(RoutineHints hints) throws SQLException {
+    public TrackedConnection.SqlSupplier<Optional<Effects>> beforeRollback(RoutineHints hints) throws SQLException {
         if (!"on".equals(link.queryString("SHOW track_counts"))) {
-            return () -> null;
+            return Optional::empty;
         }
         Map<Long, Counts> kept = readKept();
         Map<String, Counts> byName = new TreeMap<>();
-        link.query(
+        List<Long> existing = link.query(
                 "SELECT oid, " + REPORTED_NAME + " FROM pg_catalog.pg_class WHERE oid = ANY (?::text::oid[])",
-                row -> byName.merge(row.getString(2), requireNonNull(kept.get(row.getLong(1))), Counts::plus),
+                row -> {
+                    byName.merge(row.getString(2), requireNonNull(kept.get(row.getLong(1))), Counts::plus);
+                    return row.getLong(1);
+                },
                 kept.keySet().stream().map(String::valueOf).collect(joining(",", "{", "}")));
+        kept.keySet().retainAll(Set.copyOf(existing));
         // Another server counts the changes of a foreign table. Only a lock shows that there may be any.
         Set<String> uncounted = new TreeSet<>(link.query(
                 "SELECT " + REPORTED_NAME
@@ -193,7 +198,7 @@ public final class PgEffectCounter implements EffectCounter {
                     .map(table -> table.getValue().of(table.getKey()))
                     .filter(table -> table.inserted() + table.updated() + table.deleted() > 0)
                     .toList();
-            return new Effects(tables, areUpperBounds && !tables.isEmpty(), List.copyOf(uncounted));
+            return Optional.of(new Effects(tables, areUpperBounds && !tables.isEmpty(), List.copyOf(uncounted)));
         };
     }
 }
