@@ -253,6 +253,23 @@ class AccountTest {
     }
 
     @Test
+    void effectsCoverAHookThatEmptiesATableOrCatchesAnError() {
+        Shell shell = withRows(2);
+        database.run("INSERT INTO t VALUES (7), (8), (9)");
+        String line = "run ~/job.yaml --in ~/in.csv --dry-run";
+
+        shell.write("job.yaml", "{steps: [{call: put}], hooks: {before-loop: TRUNCATE t}}")
+                .run(line)
+                .says("Would change t: 2 inserted, 3 deleted\n");
+        shell.write(
+                        "job.yaml",
+                        "{steps: [{call: put}], hooks: {after-loop: 'DO $$ BEGIN INSERT INTO t VALUES (0); PERFORM 1 / 0;"
+                                + " EXCEPTION WHEN division_by_zero THEN NULL; END $$'}}")
+                .run(line)
+                .says("Would change t: at most 3 inserted\n");
+    }
+
+    @Test
     void aDryRunNamesTheTablesWhoseChangesItCannotCount() {
         withRows(2);
         String role = Shell.asCaller(database);

@@ -17,7 +17,7 @@ public interface EffectCounter {
      * Is called just before the dry run is rolled back, and returns what to run just after that. The result is the
      * changes that the run had kept until then, or empty if the server does not count them.
      *
-     * @param hints the hints of everything that the rows have run
+     * @param hints the hints of the steps and the hooks
      */
     TrackedConnection.SqlSupplier<Optional<Effects>> beforeRollback(RoutineHints hints) throws SQLException;
 }

@@ -7,6 +7,7 @@ import io.github.callpipe.internal.connection.Watchdog;
 import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.hint.RoutineHint;
+import io.github.callpipe.internal.dialect.hint.RoutineHints;
 import io.github.callpipe.internal.engine.policy.TransactionRules;
 import io.github.callpipe.internal.plan.row.StepFailure;
 import io.github.callpipe.internal.plan.step.HookScript;
@@ -55,6 +56,11 @@ public final class HookRunner {
 
     public boolean has(Hook hook) {
         return sqlByHook.containsKey(hook);
+    }
+
+    /** Returns the hints of the hooks that have been checked or run. */
+    public RoutineHints hints() {
+        return scripts.values().stream().map(HookScript::hints).reduce(RoutineHints.NONE, RoutineHints::merge);
     }
 
     /** Refuses a hook that cannot be parsed, or that would break the run's transaction guarantee. */

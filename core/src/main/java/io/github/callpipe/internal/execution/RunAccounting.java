@@ -111,7 +111,7 @@ record RunAccounting(RunRequest request, JobSpec job, RunWorker worker) {
      * Reads a dry run's changes just before they are rolled back, and returns what to run after the rollback. If a query
      * fails, the changes count as unknown. The run itself reports a lost transaction or connection.
      *
-     * @param hints the hints of everything that the rows have run
+     * @param hints the hints of the steps and the hooks
      */
     Runnable readEffects(EffectCounter counter, RoutineHints hints) {
         try {

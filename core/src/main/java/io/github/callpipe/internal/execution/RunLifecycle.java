@@ -230,7 +230,8 @@ public final class RunLifecycle {
         try {
             RunAbortedException end = prepareAndRun();
             if (counter != null && !connection.link().isUnusable()) {
-                completeEffects = accounting.readEffects(counter, programHints);
+                completeEffects = accounting.readEffects(
+                        counter, programHints.merge(runWorker.hooks().hints()));
             }
             return end;
         } finally {

@@ -451,9 +451,8 @@ final class Checkpoint implements ProgressRecorder {
         RowNumberSet inDoubt = !store.commitsAtomicallyWithRows() || (keptWorkUnseen && !progressMarks.isSeries())
                 ? end.rowsInDoubt()
                 : RowNumberSet.NONE;
-        // Where a resumed run takes the output back, rows that wait for their columns are written after the
-        // checkpoint's
-        // last advance, so that they wait again then.
+        // If a resumed run can take the output back, the rows that wait for their columns are written only after the
+        // checkpoint's last advance. That run then lets them wait again.
         if (progressMarks.isSeries() || !files.canTakeOutputBack()) {
             endColumnWait(end);
         }

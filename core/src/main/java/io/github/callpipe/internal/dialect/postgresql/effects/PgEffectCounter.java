@@ -183,8 +183,7 @@ public final class PgEffectCounter implements EffectCounter {
             for (PgReplacedTables.Replaced table : replaced.find()) {
                 Long before = table.rowsBefore();
                 Long after = table.rowsAfter();
-                // TRUNCATE resets the counters, so they then hold only the later work. A rewrite keeps rows and
-                // counters.
+                // After a TRUNCATE, the counters hold only the later work. A rewrite keeps the rows and the counters.
                 long growth = kept.getOrDefault(table.oid(), Counts.NONE).growth();
                 if (before == null || after == null) {
                     uncounted.add(table.name());
