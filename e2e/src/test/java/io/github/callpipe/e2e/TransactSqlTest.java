@@ -112,9 +112,11 @@ class TransactSqlTest {
     @ParameterizedTest
     @ValueSource(strings = {"INSERT t VALUES (@n);", ""})
     void anErrorIsNotBlamedOnAnEarlierRowWhoseResultWasRefused(String write) {
-        Shell shell = shellWith(write + " IF @n = 6 SELECT 1 AS late; IF @n = 8 THROW 50001, 'no stock', 1;")
+        Shell shell = shellWith(
+                        write
+                                + " IF @n = 1 SELECT 0 AS early; IF @n = 6 SELECT 1 AS late; IF @n = 8 THROW 50001, 'no stock', 1;")
                 .write("in.csv", Shell.numbers(9));
-        shell.run(CALL + " --commit 4").exits(3).prints("n\n1\n2\n3\n4\n5\n7\n9\n");
+        shell.run(CALL + " --commit 4").exits(3).prints("n,early\n1,0\n2,\n3,\n4,\n5,\n7,\n9,\n");
         assertThat(shell.read("bad.csv")).contains("6,6,22000", "8,8,S0001");
         assertThat(String.join("", database.rows("SELECT n FROM t ORDER BY n")))
                 .isEqualTo(write.isEmpty() ? "" : "1234579");
