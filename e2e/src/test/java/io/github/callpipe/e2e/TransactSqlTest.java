@@ -131,6 +131,16 @@ class TransactSqlTest {
         assertThat(database.rows("SELECT n FROM t WHERE n < 0 ORDER BY n")).containsExactly("-5", "-3");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", " --batch 1"})
+    void aDoomedRowCountsAsRolledBackEvenIfAnotherBranchWouldLog(String flags) {
+        Shell shell =
+                shellWith("SET XACT_ABORT ON; BEGIN TRY INSERT t VALUES (@n); IF @n = 3 INSERT t VALUES (@n); END TRY"
+                        + " BEGIN CATCH IF @n = 99 BEGIN ROLLBACK; INSERT t VALUES (-@n); END; END CATCH");
+        shell.run(CALL + flags).exits(3).prints("n\n1\n2\n4\n5\n");
+        assertThat(shell.read("bad.csv")).contains("doomed the transaction", ",true,");
+    }
+
     @Test
     void aHandlerStillLogsAfterAnEarlierErrorThatNothingCaught() {
         shellWith("INSERT t VALUES (@n / 2); BEGIN TRY IF @n = 3 THROW 50001, 'no stock', 1; END TRY"

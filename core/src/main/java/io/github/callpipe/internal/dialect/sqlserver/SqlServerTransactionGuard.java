@@ -174,9 +174,12 @@ final class SqlServerTransactionGuard implements TransactionGuard {
         committedMark = null;
     }
 
-    /** Reading the mark begins a transaction, so whether the call has left one open must be asked first. */
+    /** Reading the mark begins a transaction, so first ask whether the call has left one open that can commit. */
     private String queryStateAfterCallSql() {
-        return (lastingWorkRecorder != null ? "SELECT @@TRANCOUNT AS " + OPEN_COLUMN + "; " : "") + queryStateSql;
+        return (lastingWorkRecorder != null
+                        ? "SELECT CASE WHEN XACT_STATE() > 0 THEN @@TRANCOUNT ELSE 0 END AS " + OPEN_COLUMN + "; "
+                        : "")
+                + queryStateSql;
     }
 
     /** Returns the next statement to send, with the guard's own SQL added before and after it. */

@@ -23,7 +23,7 @@ BEGIN TRY
             IF XACT_STATE() < 0
             BEGIN
                 ROLLBACK;
-                SET @violation = 1;
+                SELECT @violation = 1, @open = 0;
             END
             ELSE IF {transaction} = @transaction
                 SET @violation = CASE WHEN @open > @depth THEN 2 END;
