@@ -141,6 +141,16 @@ class TransactSqlTest {
         assertThat(shell.read("bad.csv")).contains("doomed the transaction", ",true,");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", " --batch 1"})
+    void aStrayCommitAfterAnUncaughtErrorKeepsItsRow(String flags) {
+        Shell shell = shellWith("DECLARE @x INT; SET @x = 1 / (@n - 3); BEGIN TRAN; INSERT t VALUES (@n); COMMIT;"
+                + " IF @n = 3 AND @@TRANCOUNT > 0 COMMIT;");
+        shell.run(CALL + flags).exits(3);
+        assertThat(database.rows("SELECT n FROM t")).hasSize(5);
+        assertThat(shell.read("bad.csv")).contains("Msg 8134", ",false,");
+    }
+
     @Test
     void aHandlerStillLogsAfterAnEarlierErrorThatNothingCaught() {
         shellWith("INSERT t VALUES (@n / 2); BEGIN TRY IF @n = 3 THROW 50001, 'no stock', 1; END TRY"
@@ -165,8 +175,8 @@ class TransactSqlTest {
     @Test
     void aStrayCommitInABatchLosesNothing() {
         Shell shell = shellWith(
-                "BEGIN TRAN; INSERT t VALUES (@n); COMMIT; IF @n IN (2, 4) COMMIT; IF @n = 4 THROW 50001, 'late', 1;");
-        shell.run(CALL).exits(3).prints("n\n1\n2\n3\n5\n");
+                "SET XACT_ABORT ON; BEGIN TRAN; INSERT t VALUES (@n); COMMIT; IF @n IN (2, 4) COMMIT; IF @n = 4 THROW 50001, 'late', 1;");
+        assertThat(shell.run(CALL).exits(3).prints("n\n1\n2\n3\n5\n").err()).doesNotContain("one at a time");
         assertThat(database.rows("SELECT n FROM t")).hasSize(5);
         assertThat(shell.read("bad.csv")).contains("Msg 50001: late,false");
     }

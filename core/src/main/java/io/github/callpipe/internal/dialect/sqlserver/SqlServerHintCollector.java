@@ -44,6 +44,8 @@ final class SqlServerHintCollector extends SourceHintCollector {
     private @Nullable Map<String, List<ScannedSource>> triggers;
 
     private boolean writes;
+    private boolean ignoresErrors;
+    private @Nullable ScannedSource withUnmatchedCommit;
 
     SqlServerHintCollector(TrackedConnection link) {
         this.link = link;
@@ -124,6 +126,12 @@ final class SqlServerHintCollector extends SourceHintCollector {
         String afterError = traits.describeWorkAfterError();
         if (afterError != null) {
             addHint(RoutineHint.CONTINUES_AFTER_ERROR, scannedSource, afterError);
+        }
+        // The error and the COMMIT that keeps its row's work may be in different procedures.
+        ignoresErrors |= traits.mayIgnoreErrors();
+        withUnmatchedCommit = traits.hasUnmatchedCommit() ? scannedSource : withUnmatchedCommit;
+        if (ignoresErrors && withUnmatchedCommit != null) {
+            addHint(RoutineHint.CONTINUES_AFTER_ERROR, withUnmatchedCommit, "has a COMMIT without a BEGIN TRAN");
         }
         List<ScannedSource> named = findCalls(sqlTokens, scannedSource);
         if (traits.mayWrite()) {

@@ -234,10 +234,7 @@ final class SqlServerSourceTraits {
                     && (isWrite(i) || isKeyword(i, "EXEC", "EXECUTE"))) {
                 return "goes on after its ROLLBACK";
             }
-            hasUnguardedStatement |= tryDepth == 0
-                    && !isInCatch
-                    && !abortsAtErrors
-                    && (isWrite(i) || isKeyword(i, "SELECT", "EXEC", "EXECUTE", "CAST", "CONVERT", "/", "%"));
+            hasUnguardedStatement |= tryDepth == 0 && !isInCatch && !abortsAtErrors && mayFail(i);
             hasRolledBack = isKeyword(i, "ROLLBACK") || (hasRolledBack && !isKeyword(i, "RETURN", "THROW"));
             // RAISERROR never ends a procedure by itself. Other errors do so only under XACT_ABORT, and a test of
             // @@ERROR or a ROLLBACK outside a handler shows that the procedure counts on that.
@@ -248,6 +245,43 @@ final class SqlServerSourceTraits {
                                     && !isInCatch));
         }
         return null;
+    }
+
+    /** Returns whether the code may go on after an error, because neither a handler nor XACT_ABORT would stop it. */
+    boolean mayIgnoreErrors() {
+        boolean abortsAtErrors = alwaysAbortsAtErrors();
+        int handlerDepth = 0;
+        for (int i = 0; i < tokens.size(); i++) {
+            if (tokens.at(i + 1).isAny("TRY", "CATCH")) {
+                handlerDepth += tokens.at(i).is("BEGIN") ? 1 : tokens.at(i).is("END") ? -1 : 0;
+            } else if (handlerDepth == 0
+                    && (isKeyword(i, "RAISERROR")
+                            || (!abortsAtErrors && (mayFail(i) || tokens.matchesAt(i, "SET", "@"))))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean mayFail(int index) {
+        return isWrite(index) || isKeyword(index, "SELECT", "EXEC", "EXECUTE", "CAST", "CONVERT", "/", "%");
+    }
+
+    /** Returns whether a COMMIT has no BEGIN TRAN left before it. A COMMIT that a RETURN follows uses none up. */
+    boolean hasUnmatchedCommit() {
+        int open = 0;
+        for (int i = 0; i < tokens.size(); i++) {
+            if (isKeyword(i, "BEGIN") && tokens.at(i + 1).isAny("TRAN", "TRANSACTION", "DISTRIBUTED")) {
+                open++;
+            } else if (isKeyword(i, "COMMIT")) {
+                if (open == 0) {
+                    return true;
+                }
+                int next = tokens.at(i + 1).isAny("TRAN", "TRANSACTION", "WORK") ? i + 2 : i + 1;
+                open -= tokens.at(next).is("RETURN") || tokens.matchesAt(next, ";", "RETURN") ? 0 : 1;
+            }
+        }
+        return false;
     }
 
     /** XACT_ABORT counts only if it is set before any branch or ROLLBACK, and is never turned off. */

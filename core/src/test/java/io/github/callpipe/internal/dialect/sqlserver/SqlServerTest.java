@@ -156,4 +156,19 @@ class SqlServerTest {
                         "INSERT t DEFAULT VALUES",
                         "SELECT 1 AS go");
     }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            BEGIN TRAN INSERT t VALUES (1) COMMIT                            | false | true
+            BEGIN TRAN INSERT t VALUES (1) COMMIT IF @a = 1 COMMIT           | true  | true
+            BEGIN TRAN IF @a = 1 BEGIN COMMIT TRAN; RETURN END COMMIT        | false | false
+            SET XACT_ABORT ON INSERT t VALUES (1) COMMIT                     | true  | false
+            SET XACT_ABORT ON RAISERROR(@a, 16, 1) COMMIT                    | true  | true
+            BEGIN TRY DELETE t END TRY BEGIN CATCH SELECT 1 END CATCH COMMIT | true  | false
+            SET @a = @a * @a COMMIT                                          | true  | true
+            """)
+    void theSourceShowsWhetherACommitMayFollowAnError(String sql, boolean isUnmatched, boolean ignoresErrors) {
+        assertThat(traits(sql).hasUnmatchedCommit()).isEqualTo(isUnmatched);
+        assertThat(traits(sql).mayIgnoreErrors()).isEqualTo(ignoresErrors);
+    }
 }
