@@ -74,7 +74,9 @@ final class ScriptedSession implements StandIn.Script {
         knowTransactions();
         on("EXEC sp_unprepare \\d+", match -> {});
         on("SELECT CAST\\(SERVERPROPERTY[^;]*", match -> answer.rows(List.of(""), List.of()));
-        on("SELECT @@TRANCOUNT AS (\\w+)", match -> row(match.group(1), depth));
+        on(
+                "SELECT CASE WHEN XACT_STATE\\(\\) > 0 THEN @@TRANCOUNT ELSE 0 END AS (\\w+)",
+                match -> row(match.group(1), doomed ? 0 : depth));
         on("DECLARE @callpipe_result INT[^;]*", match -> outputs.clear());
         on(
                 ".*sp_tables.*",
