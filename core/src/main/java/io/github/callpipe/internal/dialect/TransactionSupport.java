@@ -227,6 +227,11 @@ public interface TransactionSupport {
         return () -> {};
     }
 
+    /** Returns whether a DELETE may lock rows beyond those that it deletes, such as the row that follows a range. */
+    default boolean deleteLocksNeighbouringRows() {
+        return false;
+    }
+
     /** Returns the column type for text of any length. */
     default String longTextType(TrackedConnection link) throws SQLException {
         Map<Integer, String> names = new HashMap<>();

@@ -77,7 +77,7 @@ final class CheckpointAdvancer {
                 first.run();
                 journal.table()
                         .delete(
-                                on.link(),
+                                on,
                                 passed.stream()
                                         .map(Journal.PrunableEntries::span)
                                         .toList());

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.CheckpointRowLists;
@@ -51,7 +52,11 @@ record JournalTable(String table, long journalId) {
     private static final long TARGET_PAGE_CHARS = 2 << 20;
 
     /** An inclusive range of one writer's entry numbers, not all of which need to exist. */
-    record EntryRange(long writer, long first, long last) {}
+    record EntryRange(long writer, long first, long last) {
+        private long[] toArguments() {
+            return new long[] {writer, first, last};
+        }
+    }
 
     static JournalTable of(CallpipeTable table, String name) {
         return new JournalTable(
@@ -192,7 +197,15 @@ record JournalTable(String table, long journalId) {
     }
 
     /** Deletes the entries that exist in these ranges. */
-    void delete(TrackedConnection link, List<EntryRange> spans) throws SQLException {
+    void delete(JobConnection connection, List<EntryRange> spans) throws SQLException {
+        TrackedConnection link = connection.link();
+        if (!connection.dialect().transactions().deleteLocksNeighbouringRows()) {
+            deleteInBatch(
+                    link,
+                    " AND entry BETWEEN ? AND ?",
+                    spans.stream().map(EntryRange::toArguments).toList());
+            return;
+        }
         List<EntryRange> narrowed = new ArrayList<>();
         for (List<EntryRange> ofWriter :
                 spans.stream().collect(groupingBy(EntryRange::writer)).values()) {
@@ -232,7 +245,7 @@ record JournalTable(String table, long journalId) {
                 " AND entry >= ? AND entry < ?",
                 spans.stream()
                         .filter(span -> span.first() < span.last())
-                        .map(span -> new long[] {span.writer(), span.first(), span.last()})
+                        .map(EntryRange::toArguments)
                         .toList());
         deleteInBatch(
                 link,

@@ -196,4 +196,9 @@ final class MariaTransactions implements TransactionSupport {
     public String tableOptions() {
         return "ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
     }
+
+    @Override
+    public boolean deleteLocksNeighbouringRows() {
+        return true;
+    }
 }
