@@ -151,6 +151,33 @@ class TransactSqlTest {
         assertThat(shell.read("bad.csv")).contains("Msg 8134", ",false,");
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "IF @n <> 3 BEGIN TRAN; INSERT t VALUES (@n); COMMIT;",
+                "IF @n = 3 GOTO store; BEGIN TRAN; store: INSERT t VALUES (@n); COMMIT;",
+                "BEGIN TRAN; IF @n = 3 COMMIT; INSERT t VALUES (@n); COMMIT;"
+            })
+    void aCommitThatIsStrayOnlyOnSomePathsKeepsItsRowToo(String rest) {
+        Shell shell = shellWith("DECLARE @x INT; SET @x = 1 / (@n - 3); " + rest);
+        shell.run(CALL).exits(3).says("may reach a COMMIT without a BEGIN TRAN");
+        assertThat(database.rows("SELECT n FROM t")).hasSize(5);
+        assertThat(shell.read("bad.csv")).contains("Msg 8134", ",false,");
+    }
+
+    @Test
+    void aCalleesRollbackCanMakeACommitStray() {
+        database = OutsideServer.SQLSERVER.fresh(
+                TABLE,
+                "CREATE PROCEDURE helper @n INT AS IF @n = 3 ROLLBACK",
+                "CREATE PROCEDURE work @n INT AS BEGIN TRAN; EXEC helper @n; INSERT t VALUES (@n); COMMIT");
+        Shell.on(folder, database.url())
+                .write("in.csv", Shell.numbers(2))
+                .run(CALL)
+                .exits(0)
+                .says("one at a time");
+    }
+
     @Test
     void aHandlerStillLogsAfterAnEarlierErrorThatNothingCaught() {
         shellWith("INSERT t VALUES (@n / 2); BEGIN TRY IF @n = 3 THROW 50001, 'no stock', 1; END TRY"

@@ -45,7 +45,9 @@ final class SqlServerHintCollector extends SourceHintCollector {
 
     private boolean writes;
     private boolean ignoresErrors;
-    private @Nullable ScannedSource withUnmatchedCommit;
+    private @Nullable ScannedSource withStrayCommit;
+    private final List<ScannedSource> withCommitAfterCall = new ArrayList<>();
+    private final List<ScannedSource> withRollback = new ArrayList<>();
 
     SqlServerHintCollector(TrackedConnection link) {
         this.link = link;
@@ -127,17 +129,36 @@ final class SqlServerHintCollector extends SourceHintCollector {
         if (afterError != null) {
             addHint(RoutineHint.CONTINUES_AFTER_ERROR, scannedSource, afterError);
         }
-        // The error and the COMMIT that keeps its row's work may be in different procedures.
-        ignoresErrors |= traits.mayIgnoreErrors();
-        withUnmatchedCommit = traits.hasUnmatchedCommit() ? scannedSource : withUnmatchedCommit;
-        if (ignoresErrors && withUnmatchedCommit != null) {
-            addHint(RoutineHint.CONTINUES_AFTER_ERROR, withUnmatchedCommit, "has a COMMIT without a BEGIN TRAN");
-        }
+        scanCommitsAfterErrors(traits, new SqlServerCommitNesting(sqlTokens), scannedSource);
         List<ScannedSource> named = findCalls(sqlTokens, scannedSource);
         if (traits.mayWrite()) {
             named.addAll(triggersOfNamedTables(sqlTokens));
         }
         return named;
+    }
+
+    /**
+     * A COMMIT that ends Callpipe's transaction keeps the work of a row whose error was ignored. The error, the COMMIT
+     * and a ROLLBACK that makes it a stray one may be in different procedures.
+     */
+    private void scanCommitsAfterErrors(
+            SqlServerSourceTraits traits, SqlServerCommitNesting nesting, ScannedSource scannedSource) {
+        ignoresErrors |= traits.mayIgnoreErrors();
+        if (nesting.commitsAfterCall()) {
+            withCommitAfterCall.add(scannedSource);
+        }
+        if (traits.hasPhrase("ROLLBACK")) {
+            withRollback.add(scannedSource);
+        }
+        withStrayCommit = nesting.hasStrayCommit()
+                ? scannedSource
+                : withCommitAfterCall.stream()
+                        .filter(caller -> withRollback.stream().anyMatch(other -> !other.equals(caller)))
+                        .findFirst()
+                        .orElse(withStrayCommit);
+        if (ignoresErrors && withStrayCommit != null) {
+            addHint(RoutineHint.CONTINUES_AFTER_ERROR, withStrayCommit, "may reach a COMMIT without a BEGIN TRAN");
+        }
     }
 
     /** The header ends at the first AS that neither follows a parameter's name nor belongs to EXECUTE AS. */

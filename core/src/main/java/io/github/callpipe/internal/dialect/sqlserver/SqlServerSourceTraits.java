@@ -94,6 +94,10 @@ final class SqlServerSourceTraits {
 
     /** Returns whether one of the keywords is at the index, rather than a variable or a column of that name. */
     private boolean isKeyword(int index, String... words) {
+        return isKeyword(tokens, index, words);
+    }
+
+    static boolean isKeyword(SqlTokens tokens, int index, String... words) {
         return tokens.at(index).isAny(words) && !tokens.at(index - 1).isAny("@", ".", "#");
     }
 
@@ -218,7 +222,7 @@ final class SqlServerSourceTraits {
         boolean isInCatch = false;
         boolean hasRolledBack = false;
         for (int i = 0; i < tokens.size(); i++) {
-            tryDepth += tokens.matchesAt(i, "BEGIN", "TRY") ? 1 : tokens.matchesAt(i, "END", "TRY") ? -1 : 0;
+            tryDepth += tryDepthChangeAt(i);
             isInCatch = tokens.matchesAt(i, "BEGIN", "CATCH") || (isInCatch && !tokens.matchesAt(i, "END", "CATCH"));
             if (isKeyword(i, "CURSOR")
                     && !tokens.at(i - 2).is("@")
@@ -247,14 +251,16 @@ final class SqlServerSourceTraits {
         return null;
     }
 
-    /** Returns whether the code may go on after an error, because neither a handler nor XACT_ABORT would stop it. */
+    /**
+     * Returns whether the code may go on after an error, because neither a TRY block nor XACT_ABORT would stop it. An
+     * error in a CATCH block is no different from one outside.
+     */
     boolean mayIgnoreErrors() {
         boolean abortsAtErrors = alwaysAbortsAtErrors();
-        int handlerDepth = 0;
+        int tryDepth = 0;
         for (int i = 0; i < tokens.size(); i++) {
-            if (tokens.at(i + 1).isAny("TRY", "CATCH")) {
-                handlerDepth += tokens.at(i).is("BEGIN") ? 1 : tokens.at(i).is("END") ? -1 : 0;
-            } else if (handlerDepth == 0
+            tryDepth += tryDepthChangeAt(i);
+            if (tryDepth == 0
                     && (isKeyword(i, "RAISERROR")
                             || (!abortsAtErrors && (mayFail(i) || tokens.matchesAt(i, "SET", "@"))))) {
                 return true;
@@ -263,25 +269,12 @@ final class SqlServerSourceTraits {
         return false;
     }
 
-    private boolean mayFail(int index) {
-        return isWrite(index) || isKeyword(index, "SELECT", "EXEC", "EXECUTE", "CAST", "CONVERT", "/", "%");
+    private int tryDepthChangeAt(int index) {
+        return tokens.matchesAt(index, "BEGIN", "TRY") ? 1 : tokens.matchesAt(index, "END", "TRY") ? -1 : 0;
     }
 
-    /** Returns whether a COMMIT has no BEGIN TRAN left before it. A COMMIT that a RETURN follows uses none up. */
-    boolean hasUnmatchedCommit() {
-        int open = 0;
-        for (int i = 0; i < tokens.size(); i++) {
-            if (isKeyword(i, "BEGIN") && tokens.at(i + 1).isAny("TRAN", "TRANSACTION", "DISTRIBUTED")) {
-                open++;
-            } else if (isKeyword(i, "COMMIT")) {
-                if (open == 0) {
-                    return true;
-                }
-                int next = tokens.at(i + 1).isAny("TRAN", "TRANSACTION", "WORK") ? i + 2 : i + 1;
-                open -= tokens.at(next).is("RETURN") || tokens.matchesAt(next, ";", "RETURN") ? 0 : 1;
-            }
-        }
-        return false;
+    private boolean mayFail(int index) {
+        return isWrite(index) || isKeyword(index, "SELECT", "EXEC", "EXECUTE", "CAST", "CONVERT", "/", "%");
     }
 
     /** XACT_ABORT counts only if it is set before any branch or ROLLBACK, and is never turned off. */

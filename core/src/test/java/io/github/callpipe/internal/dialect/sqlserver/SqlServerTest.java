@@ -164,11 +164,21 @@ class SqlServerTest {
             BEGIN TRAN IF @a = 1 BEGIN COMMIT TRAN; RETURN END COMMIT        | false | false
             SET XACT_ABORT ON INSERT t VALUES (1) COMMIT                     | true  | false
             SET XACT_ABORT ON RAISERROR(@a, 16, 1) COMMIT                    | true  | true
-            BEGIN TRY DELETE t END TRY BEGIN CATCH SELECT 1 END CATCH COMMIT | true  | false
+            BEGIN TRY DELETE t END TRY BEGIN CATCH RETURN END CATCH COMMIT   | true  | false
+            BEGIN TRY DELETE t END TRY BEGIN CATCH DELETE u END CATCH COMMIT | true  | true
             SET @a = @a * @a COMMIT                                          | true  | true
+            IF @@TRANCOUNT = 0 BEGIN TRAN; COMMIT                            | true  | false
+            IF @a = 1 BEGIN BEGIN TRAN END COMMIT                            | true  | false
+            IF @a = 1 BEGIN BEGIN TRAN COMMIT END                            | false | false
+            IF @a = 1 RETURN; BEGIN TRAN COMMIT                              | false | false
+            BEGIN TRAN WHILE @a = 1 COMMIT                                   | true  | false
+            WHILE @a = 1 BEGIN BEGIN TRAN COMMIT END                         | false | false
+            IF @a = 1 GOTO done; BEGIN TRAN; done: COMMIT                    | true  | false
+            BEGIN TRY BEGIN TRAN COMMIT END TRY BEGIN CATCH THROW END CATCH  | false | false
             """)
-    void theSourceShowsWhetherACommitMayFollowAnError(String sql, boolean isUnmatched, boolean ignoresErrors) {
-        assertThat(traits(sql).hasUnmatchedCommit()).isEqualTo(isUnmatched);
+    void theSourceShowsWhetherACommitMayFollowAnError(String sql, boolean isStray, boolean ignoresErrors) {
+        assertThat(new SqlServerCommitNesting(new SqlTokens(sql, SqlServerDialect.SYNTAX)).hasStrayCommit())
+                .isEqualTo(isStray);
         assertThat(traits(sql).mayIgnoreErrors()).isEqualTo(ignoresErrors);
     }
 }
