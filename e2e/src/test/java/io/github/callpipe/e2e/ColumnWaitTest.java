@@ -8,6 +8,7 @@ import io.github.callpipe.Job;
 import io.github.callpipe.PreparedJob;
 import io.github.callpipe.Row;
 import io.github.callpipe.Step;
+import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
@@ -108,12 +109,38 @@ class ColumnWaitTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {" --batch 1", " --batch 1 --parallel 2"})
+    @ValueSource(strings = {"look", "look --parallel 2", "report --checkpoint c"})
     void theyWaitForAPipeThatKeepsSending(String options) {
         withResultsFrom(3, 4)
-                .run("call report --in -" + options, Shell.numbers(4))
+                .run("call " + options + " --in - --batch 1", Shell.numbers(4))
                 .exits(0)
                 .prints(FROM_THIRD_ROW);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--in -", "--query 'SELECT seq AS n FROM seq_1_to_4'"})
+    void committedRowsDoNotWaitIfNoCheckpointWouldKeepThem(String input) {
+        withResultsFrom(3, 4)
+                .run("call report " + input, Shell.numbers(4))
+                .exits(1)
+                .prints("n\n1\n2\n")
+                .says("--field id", "--keep-empty");
+        assertThat(committedRows()).isEqualTo(2);
+    }
+
+    @Test
+    void aKillWithoutACheckpointFindsTheCommittedRowsInTheOutput() throws Exception {
+        Shell shell = withResultsFrom(99, 0);
+        database.run("CREATE PROCEDURE slow(n int) BEGIN DO SLEEP(60 * (n = 3)); CALL report(n); END");
+        Process victim = shell.start("call slow --query 'SELECT seq AS n FROM seq_1_to_4' --out out.csv --batch 1");
+        try {
+            Shell.await(
+                    "the output has the committed rows",
+                    () -> committedRows() == 2 && shell.read("out.csv").equals("n\n1\n2\n"));
+        } finally {
+            victim.destroyForcibly().waitFor();
+        }
+        assertThat(shell.read("out.csv")).isEqualTo(Shell.numbers(committedRows()));
     }
 
     @ParameterizedTest
@@ -124,7 +151,7 @@ class ColumnWaitTest {
         CompletableFuture<Shell.Result> run;
         try (PipedOutputStream feed = new PipedOutputStream()) {
             PipedInputStream in = new PipedInputStream(feed);
-            run = CompletableFuture.supplyAsync(() -> shell.run("call report --in -" + options, in, out));
+            run = CompletableFuture.supplyAsync(() -> shell.run("call look --in -" + options, in, out));
             feed.write("n\n1\n".getBytes(UTF_8));
             feed.flush();
             Shell.await("the first row is answered", () -> out.toString(UTF_8).equals("n\n1\n"));
@@ -206,6 +233,24 @@ class ColumnWaitTest {
             assertThat(rest).hasSize(40);
             assertThat(rest.get(39).get("id")).hasToString("-41");
         }
+    }
+
+    @Test
+    void theLibraryGetsLateColumnsOnSeveralConnectionsToo() {
+        withResultsFrom(40, 0);
+        List<Map<String, Integer>> input =
+                IntStream.rangeClosed(1, 60).mapToObj(n -> Map.of("n", n)).toList();
+        List<Row> rows = new ArrayList<>();
+
+        Callpipe.on(io.github.callpipe.Database.at(database.url()))
+                .prepare(Job.of(Step.call("report")).parallel(2))
+                .newRun()
+                .from(Source.of(input))
+                .to(Sink.of(rows::add))
+                .execute();
+
+        assertThat(rows).hasSize(60);
+        assertThat(rows.get(59).get("id")).hasToString("-60");
     }
 
     @Test

@@ -26,13 +26,13 @@ public record RunLoopConfig(
     /** A pipe counts as silent after this time without a row. */
     private static final Duration SILENCE = Duration.ofMillis(500);
 
-    public boolean hasRowsAwaitingColumns() {
-        return output != null && output.columnWait().hasRows();
+    public boolean isAwaitingColumns() {
+        return output != null && output.columnWait().isUnderWay();
     }
 
     /** The program that feeds a pipe may be waiting for the output, so no rows are held back while the pipe is silent. */
     public void endColumnWaitIfSilent(RowQueue input) throws IOException, RunAbortedException {
-        if (output != null && input.isPipe() && hasRowsAwaitingColumns() && !input.awaitNext(SILENCE)) {
+        if (output != null && input.isPipe() && output.columnWait().hasRows() && !input.awaitNext(SILENCE)) {
             output.endColumnWait();
         }
     }

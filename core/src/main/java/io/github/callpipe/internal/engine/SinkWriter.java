@@ -103,6 +103,13 @@ public final class SinkWriter implements CommitParticipant {
         });
     }
 
+    /** Calls {@link #endColumnWait} on each writer. */
+    public static void endColumnWaits(List<SinkWriter> writers) throws RunAbortedException {
+        for (SinkWriter writer : writers) {
+            writer.endColumnWait();
+        }
+    }
+
     public Sink sink() {
         return sink;
     }
@@ -196,7 +203,7 @@ public final class SinkWriter implements CommitParticipant {
         if (!prepared) {
             return;
         }
-        columnWait.settleColumns();
+        columnWait.settleColumns(count);
         if (fields == null) {
             fields = outputFields.isSettled() ? outputFields.fields() : null;
         } else if (unit.rowCount() >= ASYNC_MIN_ROWS

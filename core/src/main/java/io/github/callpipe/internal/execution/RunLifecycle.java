@@ -491,6 +491,10 @@ public final class RunLifecycle {
             progressRecorder =
                     checkpointOpener().openUnnamed(program.variesByRow() || source.isBlank() ? null : program.hints());
         }
+        // Rows that wait for their columns survive a crash only in a checkpoint.
+        if (request.hasOrDeclinesCheckpoint() || program.hints().has(RoutineHint.READS_ONLY)) {
+            writers.forEach(writer -> writer.columnWait().allow());
+        }
         boolean checksColumns = program.hints().has(RoutineHint.HAS_DYNAMIC_COLUMNS)
                 && writers.stream().noneMatch(SinkWriter::takesLateColumns);
         TransactionRules checked = rules.withChecks(clientCommitReason(writers), checksColumns);

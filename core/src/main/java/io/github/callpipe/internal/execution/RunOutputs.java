@@ -106,9 +106,7 @@ final class RunOutputs {
     /** Writes the rows that wait for the output's columns, and returns the given failure, merged with any new one. */
     private @Nullable RunAbortedException endColumnWait(@Nullable RunAbortedException end) {
         try {
-            for (SinkWriter writer : writers) {
-                writer.endColumnWait();
-            }
+            SinkWriter.endColumnWaits(writers);
             return end;
         } catch (RunAbortedException e) {
             return end == null ? e : end.merge(e);

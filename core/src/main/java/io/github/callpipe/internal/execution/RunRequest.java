@@ -5,6 +5,7 @@ import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.CatalogCache;
+import io.github.callpipe.internal.input.FileBackedSource;
 import io.github.callpipe.internal.input.MultiFileSource;
 import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.job.JobSpec;
@@ -76,6 +77,16 @@ public record RunRequest(
     boolean isSeries() {
         return job.policy().checkpoint() != null
                 && (folder() != null || !job.oncePer().isEmpty());
+    }
+
+    /**
+     * Returns whether the run has a named checkpoint, or reads files. Files have a checkpoint unless the user does
+     * without one, and that choice must not change the output.
+     */
+    boolean hasOrDeclinesCheckpoint() {
+        return job.policy().checkpoint() != null
+                || files != null
+                || ((source instanceof FileBackedSource || source instanceof MultiFileSource) && !source.isPipe());
     }
 
     boolean hasRejects() {

@@ -102,7 +102,10 @@ final class CheckpointOutputs {
                 && (hasGroups || !sink.wantsGroups());
     }
 
-    /** Returns whether the entry has a copy of rows that were waiting for the columns of a file that gets no copy otherwise. */
+    /**
+     * Returns whether the entry holds rows that were waiting for their columns. For an output that is not rewritten, a
+     * copy of rows can be nothing else.
+     */
     static boolean hasWaitingRows(CheckpointEntry entry) {
         return CheckpointRowLists.extentsOf(entry).containsKey(CheckpointRowLists.RowListKind.OUTPUT)
                 && entry.detail(Setting.OUT.key()) instanceof Map<?, ?> output

@@ -8,7 +8,7 @@ import io.github.callpipe.io.Sink;
 /**
  * Holds the first committed output rows while no call has returned a result set, because the output's columns cannot
  * change once it has begun. Only the number of rows ends the wait, so the columns depend neither on where a batch ends
- * nor on how long the calls take.
+ * nor on how long the calls take. No row waits unless the run has called {@link #allow}.
  */
 public final class ColumnWait implements AutoCloseable {
     /** If the calls for this many output rows return no result set, the output begins without result columns. */
@@ -17,29 +17,41 @@ public final class ColumnWait implements AutoCloseable {
     private final OutputFields fields;
     private final boolean sinkMayRefuse;
     private final boolean sinkTakesNewFields;
-    private final long limit;
+    private final boolean isFile;
     private final Spool rows = new Spool();
     private final Spool groups = new Spool();
+    private long limit = 1;
     private long firstRow;
+    private long rowsPassedOn;
 
     public ColumnWait(Sink sink, OutputFields fields) {
         this.fields = fields;
         this.sinkMayRefuse = !fields.isSettled() && sink.mayRefuse(fields.fields());
         // Only a file can wait. A program expects its rows as soon as they are committed, and a checkpoint could not
         // tell after a crash whether a stream or a table had received the rows that waited.
-        boolean isFile = sink instanceof Sink.Resumable || sink.isRewritten();
-        this.limit = isFile && !(sink instanceof Sink.Replayable) ? MAX_ROWS : 1;
+        this.isFile = (sink instanceof Sink.Resumable || sink.isRewritten()) && !(sink instanceof Sink.Replayable);
         this.sinkTakesNewFields = sink instanceof ObjectSink<?> && !sinkMayRefuse;
     }
 
+    /** Lets rows wait, which a crash loses unless a checkpoint has a copy of them. */
+    public void allow() {
+        limit = isFile ? MAX_ROWS : 1;
+    }
+
     /**
-     * Fixes the output's columns, because rows are about to be written. A program that receives each row with its own
-     * fields does not need that, so for such a program the first result set tells the columns whenever it comes.
+     * Fixes the output's columns, because this many rows are about to be written. A program that receives each row with
+     * its own fields does not need that, so for such a program the first result set tells the columns whenever it comes.
      */
-    public void settleColumns() {
+    public void settleColumns(long count) {
+        rowsPassedOn += count;
         if (!sinkTakesNewFields) {
             fields.settle();
         }
+    }
+
+    /** Returns whether rows are waiting, or the output has had few enough rows to expect its columns from a later call. */
+    public boolean isUnderWay() {
+        return hasRows() || (!fields.isSettled() && rowsPassedOn < MAX_ROWS);
     }
 
     /** Returns whether this many further output rows are to wait instead of being written. */

@@ -261,12 +261,12 @@ public final class ParallelRun implements AutoCloseable {
             throws InterruptedException, IOException, RunAbortedException {
         boolean hasOutputRows = merger.awaitAllWritten();
         plan.endColumnWaitIfSilent(input);
-        if (plan.hasRowsAwaitingColumns() && !hasReportedColumnWait) {
+        if (hasOutputRows && plan.isAwaitingColumns() && !hasReportedColumnWait) {
             hasReportedColumnWait = true;
             main.note("Calls use one connection until a result set tells the output's columns, for up to "
                     + Words.count(ColumnWait.MAX_ROWS, "row") + ".");
         }
-        return hasOutputRows && !plan.hasRowsAwaitingColumns();
+        return hasOutputRows && !plan.isAwaitingColumns();
     }
 
     private void send(List<WorkRow> chunk, int[] chosen) {
