@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a run says that it did, in the terminal, the statistics, the status and the report. */
 class AccountTest {
@@ -218,6 +219,35 @@ class AccountTest {
         shell.run("call try --in ~/in.csv --dry-run").exits(0).says("Would change t: at most 2 inserted");
     }
 
+    /** The function try inserts a row into t, and rolls that back unless its argument is 2. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            EXECUTE format('SELECT %I(%s)', 'try', n)   | at most 2 inserted
+            PERFORM in_other_language(n)                | at most 2 inserted
+            DELETE FROM parent WHERE k = n              | at most 2 inserted
+            INSERT INTO with_default DEFAULT VALUES     | at most 2 inserted
+            PERFORM k FROM with_call                    | at most 2 inserted
+            EXECUTE 'INSERT INTO t VALUES ($1)' USING n | 2 inserted
+            INSERT INTO t SELECT k FROM child WHERE k = n | 2 inserted
+            """)
+    void soAreThoseOfAHandlerThatTheSourceDoesNotName(String body, String expected) {
+        Shell shell = withRows(2);
+        database.run(
+                "CREATE FUNCTION try(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n);"
+                        + " RETURN 1 / (n / 2); EXCEPTION WHEN division_by_zero THEN RETURN 0; END $$",
+                "CREATE LANGUAGE other HANDLER plpgsql_call_handler",
+                "CREATE FUNCTION in_other_language(n int) RETURNS int LANGUAGE other AS 'BEGIN RETURN try(n); END'",
+                "CREATE TABLE parent (k int PRIMARY KEY); INSERT INTO parent VALUES (1), (2)",
+                "CREATE TABLE child (k int REFERENCES parent ON DELETE CASCADE); INSERT INTO child VALUES (1), (2)",
+                "CREATE FUNCTION fired() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM try(OLD.k); RETURN OLD; END'",
+                "CREATE TRIGGER fired BEFORE DELETE ON child FOR EACH ROW EXECUTE FUNCTION fired()",
+                "CREATE TABLE with_default (k int DEFAULT try(1))",
+                "CREATE VIEW with_call AS SELECT try(1) AS k",
+                "CREATE PROCEDURE work(n int) LANGUAGE plpgsql AS $$ BEGIN " + body + "; END $$");
+
+        shell.run("call work --in ~/in.csv --dry-run").exits(0).says("Would change t: " + expected);
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
@@ -319,11 +349,27 @@ class AccountTest {
                 .says("Input: 4 rows = 2 done + 2 rejected", "Sum of n: 16 read = 11 done + 5 rejected");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", " --parallel 2", " --batch 1"})
+    void aFolderCountsTheConditionsOfTheFilesThatAreStillThere(String flags) throws Exception {
+        Shell shell = withRows(0).write("drop1.csv", "n\n1\n2\n11\n").write("drop2.csv", "n\n3\n100\n12\n21\n");
+        String line = "call put --in ~/drop*.csv --checkpoint c --rejects ~/bad.csv --stats ~/stats.json"
+                + " --when ':n > 10' --keep-if ':n < 20'" + flags;
+        shell.run(line).exits(3);
+        Files.delete(folder.resolve("drop1.csv"));
+
+        shell.write("drop3.csv", "n\n4\n22\n23\n").run(line).exits(0);
+
+        assertThat(Stats.of(shell.read("stats.json")).members("account", "done", "kept_from_step", "without_output"))
+                .isEqualTo("6 2 3");
+    }
+
     @Test
-    void aResumedFolderHasTheCausesOfTheRunThatFailed() {
+    void aResumedFolderHasTheCausesOfTheRunThatFailed() throws Exception {
         Shell shell = withRows(0).write("drop1.csv", "n\n100\n1\n200\n2\n");
         String line = "call put --in ~/drop*.csv --checkpoint c --rejects ~/bad.csv";
-        shell.run(line + " --max-rejects 1").exits(1);
+        shell.write("drop0.csv", "n\n7\n").run(line + " --max-rejects 1").exits(1);
+        Files.delete(folder.resolve("drop0.csv"));
 
         shell.run(line).exits(3).says("Rejected: 2 rows, first at row 1 of drop1.csv: no hundreds");
     }

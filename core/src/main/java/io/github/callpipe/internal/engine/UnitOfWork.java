@@ -210,6 +210,13 @@ public final class UnitOfWork implements AutoCloseable {
         return RowSuccess.ofBits((Long) requireNonNull(outputCount[1]));
     }
 
+    /** Returns what is known about each successful row, in order. The unit must keep its {@link #outputCounts}. */
+    public Iterator<RowSuccess> successes() {
+        return StreamSupport.stream(outputCounts.spliterator(), false)
+                .map(UnitOfWork::successOf)
+                .iterator();
+    }
+
     /** Adds the unit's outcomes to the tally, unless they must first be put in order with those of other connections. */
     public void addTo(RowTally tally) {
         if (options.isParallel()) {

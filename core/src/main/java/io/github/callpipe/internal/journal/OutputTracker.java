@@ -155,9 +155,7 @@ final class OutputTracker implements CommitParticipant {
     }
 
     void endColumnWait() throws RunAbortedException {
-        for (SinkWriter sink : sinks) {
-            sink.endColumnWait();
-        }
+        SinkWriter.endColumnWaits(sinks);
     }
 
     /** Returns whether the last position has a copy of waiting rows that the sink has received since. */
@@ -218,7 +216,7 @@ final class OutputTracker implements CommitParticipant {
                 rows.get(rows.size() - 1).lastRowNumber(),
                 writtenProgress.rows() + rows.stream().mapToLong(WorkRow::size).sum(),
                 writtenProgress.rejected() + rejects.size(),
-                writtenProgress.tally().plus(rows.stream(), rejects));
+                writtenProgress.tally().plus(rows.stream(), rejects, given.successes()));
         return currentPosition();
     }
 
@@ -227,8 +225,8 @@ final class OutputTracker implements CommitParticipant {
         ProgressMarks.ProgressTally before = writtenProgress.tally();
         RejectedRows rejects = RejectedRows.of(unit);
         pendingTally = unit.rowCount() < ASYNC_CHECKSUM_MIN_ROWS
-                ? CompletableFuture.completedFuture(before.plus(unit.inputs(), rejects))
-                : BackgroundThreads.supplyAsync(() -> before.plus(unit.inputs(), rejects));
+                ? CompletableFuture.completedFuture(before.plus(unit.inputs(), rejects, unit.successes()))
+                : BackgroundThreads.supplyAsync(() -> before.plus(unit.inputs(), rejects, unit.successes()));
     }
 
     @Override

@@ -57,7 +57,7 @@ public enum RoutineHint {
      * The routine prints messages. Some servers keep messages, or attribute them to a row, only if asked to in advance.
      */
     PRINTS,
-    /** The routine has an error handler that rolls back part of its work, which the server still counts. */
+    /** The routine may have an error handler that rolls back part of its work, which the server still counts. */
     CATCHES_ERRORS,
 
     /** The routine may return result sets that its signature does not declare. */

@@ -12,6 +12,7 @@ import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
 import io.github.callpipe.internal.message.Words;
 import io.github.callpipe.internal.sql.SqlToken;
 import io.github.callpipe.internal.sql.SqlTokens;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -104,7 +105,7 @@ final class PgHints extends SourceHintCollector {
 
     private RoutineHints withOwnHints(RoutineHints routineHints) {
         RoutineHints hints = catchesErrors && writes
-                ? routineHints.withCallpipeHint(RoutineHint.CATCHES_ERRORS, "it has an EXCEPTION clause")
+                ? routineHints.withCallpipeHint(RoutineHint.CATCHES_ERRORS, "it may catch errors")
                 : routineHints;
         return maySendNotices ? hints.withCallpipeHint(RoutineHint.PRINTS, "it may send notices") : hints;
     }
@@ -134,15 +135,17 @@ final class PgHints extends SourceHintCollector {
             return List.of();
         }
         String list = PgTextCodec.encode(List.copyOf(names), PgTypes.textArray(""));
-        return link.query(
-                PostgresDialect.loadSql("sources.sql"),
-                row -> new ScannedSource(
-                        row.getString("nspname") + "." + row.getString("proname"),
-                        row.getString("nspname"),
-                        row.getString("source"),
-                        row.getBoolean("is_procedure")),
-                list,
-                scannedSource.schema());
+        return link.query(PostgresDialect.loadSql("sources.sql"), this::readSource, list, scannedSource.schema());
+    }
+
+    /** The source of a routine in another procedural language is not scanned, and may well catch errors. */
+    private ScannedSource readSource(ResultSet row) throws SQLException {
+        catchesErrors |= row.getBoolean("is_in_other_language");
+        return new ScannedSource(
+                row.getString("nspname") + "." + row.getString("proname"),
+                row.getString("nspname"),
+                row.getString("source"),
+                row.getBoolean("is_procedure"));
     }
 
     /**
@@ -173,7 +176,7 @@ final class PgHints extends SourceHintCollector {
                             scannedSource,
                             sqlToken.is("COMMIT") ? "has COMMIT" : "has ROLLBACK");
                 }
-                catchesErrors |= sqlTokens.matchesAt(i, "EXCEPTION", "WHEN");
+                catchesErrors |= sqlTokens.matchesAt(i, "EXCEPTION", "WHEN") || executesUnknownText(sqlTokens, i);
                 readsClock |= sqlToken.isAny(CLOCK_FUNCTIONS);
                 writes |= sqlToken.isAny(WRITE_KEYWORDS) || (starts && sqlToken.isAny("SET", "RESET"));
                 if (sqlTokens.matchesAt(i, "ON", "COMMIT", "DROP")) {
@@ -199,6 +202,13 @@ final class PgHints extends SourceHintCollector {
                 collectReferencedName(sqlTokens, i, names);
             }
         }
+    }
+
+    /** Only the text of an EXECUTE that consists of one literal can be scanned. */
+    private static boolean executesUnknownText(SqlTokens sqlTokens, int i) {
+        return sqlTokens.at(i).is("EXECUTE")
+                && !(sqlTokens.at(i + 1).kind() == SqlToken.SqlTokenKind.STRING
+                        && sqlTokens.at(i + 2).isAny(";", "INTO", "USING", "LOOP"));
     }
 
     private static boolean mayPreventJournalWrites(SqlTokens sqlTokens, int i, boolean starts) {

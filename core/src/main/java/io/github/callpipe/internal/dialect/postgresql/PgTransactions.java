@@ -133,7 +133,7 @@ final class PgTransactions implements TransactionSupport {
 
     @Override
     public EffectCounter createEffectCounter(TrackedConnection link) {
-        return new PgEffectCounter(link);
+        return new PgEffectCounter(link, sql -> new PgHints(link).of(sql, false));
     }
 
     @Override

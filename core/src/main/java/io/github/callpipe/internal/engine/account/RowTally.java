@@ -88,15 +88,15 @@ public final class RowTally {
         return fromEarlierRuns;
     }
 
-    /**
-     * Takes over what only the earlier runs could see.
-     *
-     * @param keepsRejects false if this run retries their rejects
-     */
-    public synchronized void resume(TallySnapshot earlier, boolean keepsRejects) {
-        keptFromStep = earlier.counts().keptFromStep();
-        withoutOutput = earlier.counts().withoutOutput();
-        causes.resume(keepsRejects ? earlier.causes() : List.of());
+    /** Adds counts of done rows that only the earlier runs could see. */
+    public synchronized void resumeCounts(long earlierKeptFromStep, long earlierWithoutOutput) {
+        keptFromStep += earlierKeptFromStep;
+        withoutOutput += earlierWithoutOutput;
+    }
+
+    /** Takes over the causes of earlier rejects, which this run does not retry. */
+    public synchronized void resumeCauses(TallySnapshot earlier) {
+        causes.resume(earlier.causes());
     }
 
     /** @param rows the rows that are counted, which are looked at only for the control totals */

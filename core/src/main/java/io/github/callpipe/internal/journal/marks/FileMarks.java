@@ -9,6 +9,7 @@ import io.github.callpipe.internal.engine.InputSpool;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunWorker;
+import io.github.callpipe.internal.engine.account.RowTally;
 import io.github.callpipe.internal.input.MultiFileSource;
 import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.journal.entry.CheckpointEntry;
@@ -26,6 +27,7 @@ import io.github.callpipe.internal.journal.keys.ProcessedMarkTable;
 import io.github.callpipe.internal.message.JobErrors;
 import io.github.callpipe.internal.message.MessageText;
 import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.spool.RowDigest;
 import io.github.callpipe.internal.value.JsonText;
@@ -35,6 +37,7 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -100,18 +103,18 @@ public final class FileMarks implements ProgressMarks {
         }
 
         @Override
-        public ProgressTally plus(Stream<WorkRow> rows, RejectedRows rejects) {
+        public ProgressTally plus(Stream<WorkRow> rows, RejectedRows rejects, Iterator<RowSuccess> successes) {
             Map<String, FileProgress.Builder> more = new HashMap<>();
-            rows.flatMap(row -> row.memberRows().stream()).forEach(line -> {
-                RowLocations.FileLocation place = fileOf(line);
-                long number = line.number() - place.rowsBefore();
-                more.computeIfAbsent(place.name(), any -> new FileProgress.Builder())
-                        .add(
-                                number,
-                                number,
-                                checksum(line, place),
-                                FileProgress.Outcome.of(
-                                        rejects.contains(line.number()), rejects.mayRetry(line.number())));
+            rows.forEachOrdered(row -> {
+                RowLocations.FileLocation place = fileOf(row);
+                FileProgress.Builder file = more.computeIfAbsent(place.name(), any -> new FileProgress.Builder());
+                long first = row.number() - place.rowsBefore();
+                long last = row.lastRowNumber() - place.rowsBefore();
+                if (rejects.contains(row.number())) {
+                    file.addRejected(first, last, checksumOfGroup(row, place), rejects.mayRetry(row.number()));
+                } else {
+                    file.addDone(first, last, checksumOfGroup(row, place), successes.next());
+                }
             });
             return plus(more);
         }
@@ -161,13 +164,15 @@ public final class FileMarks implements ProgressMarks {
         return checksum;
     }
 
-    @Override
-    public RowFingerprint markOf(WorkRow row, boolean withValues) {
-        RowLocations.FileLocation place = fileOf(row);
-        long sum = row.memberRows().stream()
+    private long checksumOfGroup(WorkRow row, RowLocations.FileLocation place) {
+        return row.memberRows().stream()
                 .mapToLong(line -> checksum(line, place))
                 .sum();
-        return RowFingerprint.selfContained(row, sum, folder.places(), withValues);
+    }
+
+    @Override
+    public RowFingerprint markOf(WorkRow row, boolean withValues) {
+        return RowFingerprint.selfContained(row, checksumOfGroup(row, fileOf(row)), folder.places(), withValues);
     }
 
     @Override
@@ -251,22 +256,19 @@ public final class FileMarks implements ProgressMarks {
     }
 
     /**
-     * The stored account is not divided by file, so it applies only while all the rows that it covers are present. A
-     * run that starts a new job leaves out the earlier causes, which would hide its own, and which quote rows.
+     * The stored causes are not divided by file, so they apply only while all their rejects are present. A run that
+     * starts a new job leaves out the earlier causes, which would hide its own, and which quote rows.
      */
     private void resumeAccount(@Nullable CheckpointEntry entry, List<FileProgress> present) {
+        RowTally tally = runWorker.totals().tally;
+        present.forEach(file -> tally.resumeCounts(file.keptFromStep(), file.withoutOutput()));
         StoredAccount account = StoredAccount.of(entry);
-        long rows = present.stream().mapToLong(file -> file.rows().size()).sum();
-        long rejects = present.stream().mapToLong(FileProgress::rejectCount).sum();
         if (account != null
-                && account.tally().counts().rejected() == rejects
-                && account.tally().counts().done() == rows - rejects) {
-            runWorker
-                    .totals()
-                    .tally
-                    .resume(
-                            account.tally(),
-                            !retriesRejects && requireNonNull(entry).phase() != SeriesState.SeriesPhase.ENDED);
+                && !retriesRejects
+                && requireNonNull(entry).phase() != SeriesState.SeriesPhase.ENDED
+                && account.tally().counts().rejected()
+                        == present.stream().mapToLong(FileProgress::rejectCount).sum()) {
+            tally.resumeCauses(account.tally());
         }
     }
 
@@ -388,15 +390,14 @@ public final class FileMarks implements ProgressMarks {
         }
 
         private void count(RowFingerprint mark, KnownOutcomes.KnownOutcome knownOutcome) {
-            boolean mayRetry = knownOutcome instanceof KnownOutcomes.KnownReject knownReject
-                    && knownReject.failure().rolledBack();
-            writtenFirst
-                    .computeIfAbsent(mark.file(), any -> new FileProgress.Builder())
-                    .add(
-                            mark.rowInFile(),
-                            mark.rowInFile() + mark.span(),
-                            mark.checksum(),
-                            FileProgress.Outcome.of(knownOutcome instanceof KnownOutcomes.KnownReject, mayRetry));
+            FileProgress.Builder file = writtenFirst.computeIfAbsent(mark.file(), any -> new FileProgress.Builder());
+            long last = mark.rowInFile() + mark.span();
+            if (knownOutcome instanceof KnownOutcomes.KnownSuccess known) {
+                file.addDone(mark.rowInFile(), last, mark.checksum(), known.success());
+            } else if (knownOutcome instanceof KnownOutcomes.KnownReject known) {
+                file.addRejected(
+                        mark.rowInFile(), last, mark.checksum(), known.failure().rolledBack());
+            }
         }
     }
 

@@ -24,6 +24,7 @@ import io.github.callpipe.internal.journal.keys.KeyMigration;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
 import io.github.callpipe.internal.journal.keys.ProcessedMarkTable;
 import io.github.callpipe.internal.journal.keys.RowKeyEncoder;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.spool.RowDigest;
 import io.github.callpipe.internal.spool.Spool;
@@ -32,6 +33,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -143,7 +145,7 @@ public final class KeyMarks implements ProgressMarks {
     private record KeyTally(String summary, Map<String, Object> details, KeyMigration migration)
             implements ProgressTally {
         @Override
-        public ProgressTally plus(Stream<WorkRow> rows, RejectedRows rejects) {
+        public ProgressTally plus(Stream<WorkRow> rows, RejectedRows rejects, Iterator<RowSuccess> successes) {
             return this;
         }
 

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.journal.marks;
 
+import io.github.callpipe.Account;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
@@ -26,7 +27,6 @@ import io.github.callpipe.internal.spool.Spool;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -87,8 +87,14 @@ public record PositionMarks(CheckpointName name, JobSpec job, RunWorker worker) 
         InputComparison comparison = new InputComparison(entry, rejects);
         ResumeScanner done = new ResumeScanner(name, earlier, rejects, replacesRejects(), recoveredRows);
         RunTotals totals = worker.totals();
-        Optional.ofNullable(StoredAccount.of(entry))
-                .ifPresent(stored -> totals.tally.resume(stored.tally(), !replacesRejects()));
+        StoredAccount stored = StoredAccount.of(entry);
+        if (stored != null) {
+            Account counts = stored.tally().counts();
+            totals.tally.resumeCounts(counts.keptFromStep(), counts.withoutOutput());
+            if (!replacesRejects()) {
+                totals.tally.resumeCauses(stored.tally());
+            }
+        }
         done.scan(queue, comparison, totals.tally, worker.stop());
         totals.tally.addUnidentifiedRejects(unidentified);
         totals.isRetry = replacesRejects() || comparison.lastComparedRow() > entry.lastRow();
@@ -107,7 +113,7 @@ public record PositionMarks(CheckpointName name, JobSpec job, RunWorker worker) 
             throw inputGrownError(comparison.lastComparedRow() + 1);
         }
         UnitOfWork first = recoveredRows.leadingRows();
-        RowChecksums sums = comparison.sums().plus(first.inputs(), RejectedRows.of(first));
+        RowChecksums sums = comparison.sums().plus(first.inputs(), RejectedRows.of(first), first.successes());
         if (replacesRejects()) {
             worker.note(name.sentenceSubject() + ": trying "
                     + Words.count(done.rowsToRetry().size(), "row") + " again.");

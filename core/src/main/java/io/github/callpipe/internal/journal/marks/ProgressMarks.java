@@ -14,12 +14,14 @@ import io.github.callpipe.internal.journal.entry.RejectedRows;
 import io.github.callpipe.internal.journal.entry.RowFingerprint;
 import io.github.callpipe.internal.journal.entry.SeriesState;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.spool.Spool;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -32,7 +34,8 @@ import org.jspecify.annotations.Nullable;
 public interface ProgressMarks extends AutoCloseable {
     /** Summarises the rows whose output has been written. A tally is immutable, and may be created on any thread. */
     interface ProgressTally {
-        ProgressTally plus(Stream<WorkRow> rows, RejectedRows rejects);
+        /** @param successes what is known about each of the rows that are not rejects, in the same order */
+        ProgressTally plus(Stream<WorkRow> rows, RejectedRows rejects, Iterator<RowSuccess> successes);
 
         /** Returns the value for {@link CheckpointEntry#rowSummary}. */
         String summary();

@@ -4,9 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.journal.entry.CheckpointEntry;
 import io.github.callpipe.internal.journal.entry.RejectedRows;
+import io.github.callpipe.internal.plan.row.RowSuccess;
 import io.github.callpipe.internal.plan.row.WorkRow;
 import io.github.callpipe.internal.spool.RowDigest;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -137,7 +139,7 @@ public final class RowChecksums implements ProgressMarks.ProgressTally {
     }
 
     @Override
-    public RowChecksums plus(Stream<WorkRow> rows, RejectedRows rejects) {
+    public RowChecksums plus(Stream<WorkRow> rows, RejectedRows rejects, Iterator<RowSuccess> successes) {
         RowChecksums next = copy();
         rows.forEachOrdered(row -> row.memberRows().forEach(line -> next.add(line.number(), checksum(line), rejects)));
         return next;

@@ -1,6 +1,6 @@
 -- The routines that some source may name, without source where they have none but may write; and the trigger functions of the tables that it may name, with those of their defaults that read the statement's time.
 WITH wanted AS (SELECT ?::text::text[] AS names, ?::text AS own_schema)
-SELECT n.nspname, p.proname, p.prokind = 'p' AS is_procedure,
+SELECT n.nspname, p.proname, p.prokind = 'p' AS is_procedure, l.lanispl AND l.lanname <> 'plpgsql' AS is_in_other_language,
        CASE WHEN l.lanname NOT IN ('sql', 'plpgsql') OR n.nspname = 'pg_catalog' THEN NULL
             -- The definition of a body in standard SQL begins with words that would pass for a write.
             WHEN p.prosrc = '' THEN pg_catalog.regexp_replace(pg_catalog.pg_get_functiondef(p.oid), '^CREATE OR REPLACE', '')
@@ -16,7 +16,7 @@ WHERE (l.lanname IN ('sql', 'plpgsql') AND n.nspname <> 'pg_catalog' OR p.provol
                  JOIN pg_catalog.pg_class c ON c.oid = g.tgrelid
                  WHERE g.tgenabled <> 'D' AND 'table ' || c.relname = ANY (names)))
 UNION ALL
-SELECT n.nspname, c.relname, false, pg_catalog.pg_get_expr(d.adbin, d.adrelid)
+SELECT n.nspname, c.relname, false, false, pg_catalog.pg_get_expr(d.adbin, d.adrelid)
 FROM wanted, pg_catalog.pg_attrdef d
 JOIN pg_catalog.pg_class c ON c.oid = d.adrelid
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace

@@ -69,7 +69,13 @@ public final class PgEffectCounter implements EffectCounter {
      */
     private record Reading(Map<Long, Counts> attempted, Map<Long, Counts> undone, boolean hasMissedTable) {}
 
+    /** Finds the hints of some SQL, and of everything that it calls. */
+    public interface HintScanner {
+        RoutineHints scan(String sql) throws SQLException;
+    }
+
     private final TrackedConnection link;
+    private final HintScanner scanner;
 
     /** Holds the part of the counters that is not the run's lasting work. It is null until the first savepoint. */
     private @Nullable Map<Long, Counts> discounted;
@@ -78,8 +84,9 @@ public final class PgEffectCounter implements EffectCounter {
     private long readings;
     private boolean hasMissedTable;
 
-    public PgEffectCounter(TrackedConnection link) {
+    public PgEffectCounter(TrackedConnection link, HintScanner scanner) {
         this.link = link;
+        this.scanner = scanner;
     }
 
     @Override
@@ -178,8 +185,9 @@ public final class PgEffectCounter implements EffectCounter {
                         + PgReplacedTables.ownLocks("AccessExclusiveLock") + ")",
                 row -> row.getString(1)));
         PgReplacedTables replaced = new PgReplacedTables(link);
+        boolean mayHaveCaughtErrors = hints.has(RoutineHint.CATCHES_ERRORS) || routinesOfTablesMayCatchErrors();
         return () -> {
-            boolean areUpperBounds = hasMissedTable || hints.has(RoutineHint.CATCHES_ERRORS);
+            boolean areUpperBounds = hasMissedTable || mayHaveCaughtErrors;
             for (PgReplacedTables.Replaced table : replaced.find()) {
                 Long before = table.rowsBefore();
                 Long after = table.rowsAfter();
@@ -199,5 +207,11 @@ public final class PgEffectCounter implements EffectCounter {
                     .toList();
             return Optional.of(new Effects(tables, areUpperBounds && !tables.isEmpty(), List.copyOf(uncounted)));
         };
+    }
+
+    /** A cascade, a partition, a view or a default can run a routine that no step's source leads to. */
+    private boolean routinesOfTablesMayCatchErrors() throws SQLException {
+        String calls = link.queryString(SqlResources.load(PgEffectCounter.class, "table-routines.sql"));
+        return calls != null && scanner.scan("SELECT " + calls).has(RoutineHint.CATCHES_ERRORS);
     }
 }
