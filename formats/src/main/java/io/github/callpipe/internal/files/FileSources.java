@@ -131,7 +131,7 @@ public final class FileSources {
         }
         return file.openByPath(path -> switch (fileFormat) {
             case XLSX -> XlsxSource.open(path, readOptions, noteListener);
-            case PARQUET -> new ParquetSource(path);
+            case PARQUET -> ParquetSource.open(path);
             case CSV, TSV, JSON, JSONL -> throw new IllegalArgumentException(fileFormat + " is text");
         });
     }

@@ -37,21 +37,31 @@ public final class ParquetSource implements FileBackedSource {
     private long leftInGroup;
     private long rowsRead;
 
-    public ParquetSource(Path path) throws IOException {
+    private ParquetSource(ParquetFileReader file) {
+        this.file = file;
+        schema = file.getFileMetaData().getSchema();
+        columns = IntStream.range(0, schema.getFieldCount())
+                .mapToObj(i -> ParquetColumnReader.of(schema, i))
+                .toList();
+        file.getRowGroups()
+                .forEach(group ->
+                        group.getColumns().forEach(column -> new ParquetCodecs().getDecompressor(column.getCodec())));
+    }
+
+    public static ParquetSource open(Path path) throws IOException {
         try {
-            file = ParquetFileReader.open(
+            ParquetFileReader file = ParquetFileReader.open(
                     new LocalInputFile(path),
                     ParquetReadOptions.builder(new PlainParquetConfiguration())
                             .withCodecFactory(new ParquetCodecs())
                             .usePageChecksumVerification()
                             .build());
-            schema = file.getFileMetaData().getSchema();
-            columns = IntStream.range(0, schema.getFieldCount())
-                    .mapToObj(i -> ParquetColumnReader.of(schema, i))
-                    .toList();
-            file.getRowGroups()
-                    .forEach(group -> group.getColumns()
-                            .forEach(column -> new ParquetCodecs().getDecompressor(column.getCodec())));
+            try {
+                return new ParquetSource(file);
+            } catch (RuntimeException | StackOverflowError e) {
+                file.close();
+                throw e;
+            }
         } catch (ParquetCryptoRuntimeException e) {
             throw new IOException("it is encrypted, and Callpipe takes no keys. Export it without encryption", e);
         } catch (IllegalArgumentException e) {
