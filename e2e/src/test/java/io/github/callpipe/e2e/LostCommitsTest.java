@@ -184,6 +184,22 @@ class LostCommitsTest {
         }
     }
 
+    @Test
+    void aCancelledReceiptIsNotTakenForAHiddenLog() throws Exception {
+        try (Server server = new Server(Engine.POSTGRESQL)) {
+            Database database = Shell.puts(server, Engine.POSTGRESQL)
+                    .run("ALTER FUNCTION pg_catalog.pg_control_system RENAME TO replaced", """
+                            CREATE FUNCTION pg_catalog.pg_control_system(OUT system_identifier bigint) LANGUAGE plpgsql
+                            AS $$ BEGIN RAISE query_canceled; END $$""");
+            Shell shell = Shell.on(folder, database.url()).write("in.csv", "n\n1\n2\n");
+            shell.run("call put --in ~/in.csv --out ~/out.csv --commit 1 --reconnect 20 --no-checkpoint")
+                    .exits(1)
+                    .says("after a commit", "57014");
+            assertThat(database.rows("SELECT n FROM t")).containsExactly("1");
+            assertThat(shell.wholeLines("out.csv")).hasSize(2);
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void mySqlMustBeTheSameServer(boolean same) throws Exception {

@@ -47,6 +47,12 @@ public final class PgLostCommitDetector {
                 WHEN 1 THEN NOT pg_catalog.pg_is_in_recovery() AND %s < taken AND %s >= place
               END""".formatted(TIMELINE_SQL, REPLAY_POSITION_SQL, START_TIME_SQL, REPLAY_POSITION_SQL);
 
+    /**
+     * A rollback, a lack of resources, a cancel and a system error do not show that the log positions are hidden, so
+     * they are no reason to take weaker receipts from then on.
+     */
+    private static final List<String> TRANSIENT_STATE_CLASSES = List.of("40", "53", "57", "58");
+
     /** This is true if the server hides its log positions from this role, or has none. */
     private boolean logPositionsUnavailable;
 
@@ -62,7 +68,10 @@ public final class PgLostCommitDetector {
         try {
             return link.queryString(logPositionsUnavailable ? "SELECT " + START_TIME_SQL : RECEIPT_QUERY);
         } catch (SQLException e) {
-            if (logPositionsUnavailable || link.isBroken(Failure.of(e))) {
+            Failure failure = Failure.of(e);
+            if (logPositionsUnavailable
+                    || link.isBroken(failure)
+                    || TRANSIENT_STATE_CLASSES.stream().anyMatch(failure.sqlState()::startsWith)) {
                 throw e;
             }
             logPositionsUnavailable = true;
