@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Checkpoints;
 import io.github.callpipe.Job.Hook;
-import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.TransactionController;
 import io.github.callpipe.internal.engine.CommitParticipant;
@@ -32,16 +31,12 @@ import io.github.callpipe.internal.journal.entry.SeriesState;
 import io.github.callpipe.internal.journal.entry.StoredAccount;
 import io.github.callpipe.internal.journal.keys.PlannedInput;
 import io.github.callpipe.internal.journal.marks.FileMarks;
-import io.github.callpipe.internal.journal.marks.KeyMarks;
 import io.github.callpipe.internal.journal.marks.NewFileCheck;
 import io.github.callpipe.internal.journal.marks.ProgressMarks;
-import io.github.callpipe.internal.journal.tables.CheckpointTable;
-import io.github.callpipe.internal.message.MessageText;
-import io.github.callpipe.internal.message.Setting;
+import io.github.callpipe.internal.journal.marks.ResumeChecks;
 import io.github.callpipe.internal.plan.step.RowProgram;
 import io.github.callpipe.internal.spool.RowDigest;
 import io.github.callpipe.internal.value.JsonText;
-import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
@@ -58,13 +53,6 @@ import org.jspecify.annotations.Nullable;
  * (see {@link SeriesState}).
  */
 final class Checkpoint implements ProgressRecorder {
-    /**
-     * This advice replaces the advice to choose a first row, because no first row would exclude the rows that succeeded
-     * before a retry.
-     */
-    private static final String ADVICE_AFTER_RETRY =
-            "That run was trying rejected rows again, so only rejected rows are affected. Look for them in the database, and run the missing ones from a file of their own.";
-
     private final CheckpointRequest request;
     private final JobSpec job;
     private final RunWorker runWorker;
@@ -212,8 +200,8 @@ final class Checkpoint implements ProgressRecorder {
                         .toList()));
         CheckpointEntry entry = earlier.entry();
         if (entry != null && earlier.hasRows()) {
-            checkSteps(entry, steps);
-            checkFieldsOfCopy(entry, names);
+            resumeChecks().checkSteps(entry, steps);
+            resumeChecks().checkFieldsOfCopy(entry, names);
             boolean mayHaveOtherFields = entry.series() != null
                     && hasCleanFileEnds(entry)
                     && !earlier.kept().hasCopies();
@@ -241,7 +229,7 @@ final class Checkpoint implements ProgressRecorder {
             isRepeat = !runWorker.stop().isRequested();
             return false;
         }
-        refuseRowsThatMayBeWritten(recoveredRows);
+        files.appendOnlyOutput().ifPresent(output -> resumeChecks().refuseRowsThatMayBeWritten(recoveredRows, output));
         MultiFileSource folder = request.folder();
         if (folder != null
                 && !(progressMarks instanceof FileMarks)
@@ -256,70 +244,15 @@ final class Checkpoint implements ProgressRecorder {
         return true;
     }
 
+    private ResumeChecks resumeChecks() {
+        return new ResumeChecks(name, job, progressMarks, earlier, runWorker.totals());
+    }
+
     /** Returns whether the last run left nothing in the files beyond their recorded ends. */
     private static boolean hasCleanFileEnds(CheckpointEntry entry) {
         return entry.finished()
                 || entry.phase() == SeriesState.SeriesPhase.ENDED
                 || (entry.series() != null && entry.detail(CheckpointEntry.FILE_ENDS_CLEAN) != null);
-    }
-
-    private void checkSteps(CheckpointEntry entry, String steps) {
-        String recorded = entry.series() == null ? "" : entry.rowSummary();
-        if (!progressMarks.kind().equals(recorded)) {
-            throw name.mismatchError(
-                    recorded.startsWith(KeyMarks.KIND) && progressMarks instanceof KeyMarks
-                            ? MessageText.of("the fields of ", Setting.ONCE_PER, " are not those whose keys it records")
-                            : "it records " + (recorded.isEmpty() ? "a position" : recorded.replaceFirst(" .*", ""))
-                                    + ", and this run would not");
-        } else if (progressMarks.isSeries()
-                && !entry.stepsDigest().equals(steps)
-                && !entry.stepsDigest().equals(CheckpointTable.ANY_STEPS)) {
-            throw name.mismatchError(
-                    "the steps are not those of the run that it records",
-                    Setting.FORGET_STEPS.set(
-                            "resume with the new steps, and skip the rows that are done", name.text()));
-        } else if (!progressMarks.isSeries() && !entry.stepsDigest().equals(steps)) {
-            throw name.mismatchError(
-                    name.isUserSupplied()
-                            ? MessageText.of(
-                                    "the steps, ",
-                                    Setting.FROM_ROW,
-                                    " or the input's fields are not those of the run that it records")
-                            : "the input's fields have changed");
-        }
-    }
-
-    /** A series may get other fields from run to run, but the rows in a copy of its output have no field names. */
-    private void checkFieldsOfCopy(CheckpointEntry entry, List<String> names) {
-        SeriesState series = entry.series();
-        if (series != null
-                && earlier.kept().size(CheckpointRowLists.RowListKind.OUTPUT) > 0
-                && !series.inputFieldNames().equals(names)) {
-            throw CheckpointName.refusal(
-                    name.sentenceSubject() + " has results that are still to be written, for an input with the fields "
-                            + String.join(", ", series.inputFieldNames())
-                            + ". Finish that run first, with an input that has just those fields, in that order.");
-        }
-    }
-
-    /** It is impossible to tell whether an append-only output received the last rows before a crash. */
-    private void refuseRowsThatMayBeWritten(RecoveredRows recoveredRows) {
-        UnitOfWork first = recoveredRows.leadingRows();
-        Sink output = files.appendOnlyOutput().orElse(null);
-        if (output != null
-                && earlier.inDoubt().isEmpty()
-                && (first.output.size() > 0 || recoveredRows.lastPassThroughRow() > 0)) {
-            throw CheckpointName.refusal(
-                    name.sentenceSubject() + " was cut off. The results of its last committed rows, up to ",
-                    MessageText.row(Math.max(first.lastRow(), recoveredRows.lastPassThroughRow())),
-                    ", may or may not be in " + output.name() + ".\n",
-                    runWorker.totals().isRetry
-                            ? ADVICE_AFTER_RETRY
-                            : recoveredRows.lastPassThroughRow() > 0
-                                    ? Setting.SKIP_ROWS.remedy(Remedy.Action.CHECK_DATABASE, "resume")
-                                    : Setting.FROM_ROW.set(
-                                            "resume after those rows", Long.toString(first.lastRow() + 1)));
-        }
     }
 
     @Override
@@ -377,7 +310,8 @@ final class Checkpoint implements ProgressRecorder {
             tracker.writeRecovered(from.recovered().leadingRows());
         }
         if (!earlier.inDoubt().isEmpty()) {
-            throw rowsInDoubtError(from.recovered().leadingRows());
+            throw resumeChecks()
+                    .rowsInDoubtError(OutputTracker.rowNumbers(from.recovered().leadingRows()));
         }
         from.recovered().close();
         if (job.policy().dryRun()) {
@@ -395,35 +329,6 @@ final class Checkpoint implements ProgressRecorder {
                 files.hasOutput(),
                 program)));
         return participants;
-    }
-
-    /**
-     * Returns the refusal that reports the rows in doubt.
-     *
-     * @param done the rows that have just been written to the outputs
-     */
-    private CallpipeException rowsInDoubtError(UnitOfWork done) {
-        RowNumberSet known = OutputTracker.rowNumbers(done);
-        RowNumberSet rest = earlier.inDoubt().without(known);
-        RowNumberSet rows = rest.isEmpty() ? earlier.inDoubt() : rest;
-        RowNumberSet later = known.rangesStartingAfter(rows.first());
-        return CheckpointName.refusal(
-                name.sentenceSubject() + " broke off, and the outcome of ",
-                MessageText.rows(rows.first(), rows.last()),
-                " is unknown: the work may or may not be committed. The outputs have the rows that are known to be done.\n",
-                runWorker.totals().isRetry
-                        ? ADVICE_AFTER_RETRY
-                        : job.policy().parallel() > 1 || !later.isEmpty()
-                                ? Setting.SKIP_ROWS.remedy(
-                                        Remedy.Action.CHECK_DATABASE,
-                                        "resume",
-                                        later.isEmpty() ? new String[0] : new String[] {later.toString()})
-                                : Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "resume"),
-                // Resuming from the run's own first row would be the same command, which is refused again.
-                Setting.START_OVER.set(
-                        rows.first() == job.range().from() && known.isEmpty()
-                                ? "run every row again, if none of that work is there"
-                                : "run every row again instead"));
     }
 
     @Override
