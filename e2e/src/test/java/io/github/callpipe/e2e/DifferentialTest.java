@@ -49,7 +49,7 @@ class DifferentialTest {
     private static final Pattern ROUND_TRIPS = Pattern.compile("([\\d,]+) round trip");
 
     private static final List<Integer> TELLING_POSTGRESQL_CALLS = List.of(6, 7, 12, 16, 86, 1976);
-    private static final List<Integer> TELLING_POSTGRESQL_JOBS = List.of(12, 18, 39, 711, 829, 1530, 1794, 2490);
+    private static final List<Integer> TELLING_POSTGRESQL_JOBS = List.of(12, 18, 39, 711, 829, 1530, 1794, 2490, 20504);
     private static final List<Integer> TELLING_MYSQL_CALLS = List.of(207);
     private static final List<Integer> TELLING_FIREBIRD_CALLS = List.of(27, 33);
     private static final List<Integer> TELLING_MARIADB_CALLS = List.of(51, 76);

@@ -477,6 +477,7 @@ final class RunLoop {
             }
             case REPLAY_WITH_CHECKS -> {
                 checkDeferredThroughRow = unit.lastRow();
+                sizer.endBatchAt(checkDeferredThroughRow);
                 rollBackAndRequeue();
             }
             case END_IN_DOUBT -> throw end.markOutcomeUnknown(unit.firstRow(), unit.lastRow());

@@ -116,8 +116,8 @@ public final class UnitOfWork implements AutoCloseable {
      */
     private List<WorkRow> held = List.of();
 
-    /** Counts the deferred rejects that were waiting when the transaction began. */
-    private long deferredRowsAtStart;
+    /** Holds the deferred rejects that were waiting when the transaction began. */
+    private List<WorkRow> heldAtStart = List.of();
 
     private long releasedRejectCount;
 
@@ -127,11 +127,11 @@ public final class UnitOfWork implements AutoCloseable {
 
     /** Returns how many input rows have run since the transaction began. */
     long rowsRunInTransaction() {
-        return inputRowCount + deferredRowCount() - deferredRowsAtStart;
+        return inputRowCount + countRows(held) - countRows(heldAtStart);
     }
 
-    private long deferredRowCount() {
-        return held.isEmpty() ? 0 : held.stream().mapToLong(WorkRow::size).sum();
+    private static long countRows(List<WorkRow> rows) {
+        return rows.isEmpty() ? 0 : rows.stream().mapToLong(WorkRow::size).sum();
     }
 
     /**
@@ -152,7 +152,7 @@ public final class UnitOfWork implements AutoCloseable {
     }
 
     long rejectCountWithDeferred() {
-        return rejects.size() + deferredRowCount();
+        return rejects.size() + countRows(held);
     }
 
     /** Returns the deferred rejects if they failed with the same error, and otherwise an empty list. */
@@ -402,13 +402,16 @@ public final class UnitOfWork implements AutoCloseable {
         return row -> failed.firstOutside(row.number()) != row.number();
     }
 
-    /** Empties the unit and returns its input rows. Closing the stream frees them. */
+    /**
+     * Empties the unit and returns the input rows of its transaction. Closing the stream frees them. Deferred rejects of
+     * an earlier transaction go on waiting, since they would otherwise count again and move the next commit.
+     */
     Stream<WorkRow> drainInputs() {
-
         releaseDeferredRejects();
         inputs.flushBuffer();
-        Stream<WorkRow> rows = inputs().onClose(inputs::close);
+        Stream<WorkRow> rows = inputs().skip(heldAtStart.size()).onClose(inputs::close);
         inputs = new InputSpool();
+        held = heldAtStart;
         close();
         return rows;
     }
@@ -450,7 +453,7 @@ public final class UnitOfWork implements AutoCloseable {
     @Override
     public void close() {
         resetTo(new UnitSnapshot(0, 0, 0, 0, 0, 0, 0, ScriptCounts.NONE, DoneCounts.NONE, lastRow, held, 0));
-        deferredRowsAtStart = deferredRowCount();
+        heldAtStart = held;
         suspectRejects.clear();
         irrevocable = false;
         committedThrough = 0;

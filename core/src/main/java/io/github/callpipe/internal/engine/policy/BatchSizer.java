@@ -45,6 +45,7 @@ public final class BatchSizer {
 
     private long autoCommitRow;
     private long isolatedRow;
+    private long boundaryRow;
 
     public BatchSizer(CommitAndFailureSettings commitAndFailureSettings, RunMode mode) {
         this.commitAndFailureSettings = commitAndFailureSettings;
@@ -101,9 +102,16 @@ public final class BatchSizer {
         return nextRow + Math.min(left, Long.MAX_VALUE - nextRow) - 1;
     }
 
+    /** Keeps the rows up to this one out of the batches of later rows. */
+    public void endBatchAt(long row) {
+        boundaryRow = row;
+    }
+
     /** Returns the last row that a batch starting at the given row may include. */
     public long lastAllowedRow(long nextRow) {
-        return nextRow < isolatedRow ? isolatedRow - 1 : Long.MAX_VALUE;
+        return Math.min(
+                nextRow < isolatedRow ? isolatedRow - 1 : Long.MAX_VALUE,
+                nextRow <= boundaryRow ? boundaryRow : Long.MAX_VALUE);
     }
 
     /** Returns how long a batch may keep starting new calls. */
