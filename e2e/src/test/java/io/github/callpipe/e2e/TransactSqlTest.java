@@ -187,6 +187,29 @@ class TransactSqlTest {
         assertThat(database.rows("SELECT n FROM t WHERE n < 0")).containsExactly("-3");
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "EXEC logs @n; EXEC divides @n; INSERT t VALUES (-10 * @n);",
+                "EXEC divides @n; EXEC logs @n; INSERT t VALUES (-10 * @n);",
+                "BEGIN TRY IF @n = 3 THROW 50001, 'no stock', 1; END TRY BEGIN CATCH ROLLBACK;"
+                        + " INSERT t VALUES (-@n); INSERT t VALUES (1 / (@n - 3)); INSERT t VALUES (-10 * @n); END CATCH"
+            })
+    void workAfterARollbackGoesOnPastAnUncaughtError(String body) {
+        database = OutsideServer.SQLSERVER.fresh(
+                TABLE,
+                "CREATE PROCEDURE logs @n INT AS BEGIN TRY IF @n = 3 THROW 50001, 'no stock', 1; END TRY"
+                        + " BEGIN CATCH ROLLBACK; INSERT t VALUES (-@n); END CATCH",
+                "CREATE PROCEDURE divides @n INT AS DECLARE @x INT; SET @x = 1 / (@n - 3);",
+                "CREATE PROCEDURE work @n INT AS " + body);
+        Shell.on(folder, database.url())
+                .write("in.csv", Shell.numbers(5))
+                .run(CALL)
+                .exits(3);
+        assertThat(database.rows("SELECT n FROM t WHERE n IN (-3, -30) ORDER BY n"))
+                .containsExactly("-30", "-3");
+    }
+
     @Test
     void aDryRunKeepsEarlierWorkAfterAViolatedConstraint() {
         database = OutsideServer.SQLSERVER.fresh(

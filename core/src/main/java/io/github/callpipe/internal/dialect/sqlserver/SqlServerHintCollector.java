@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +45,8 @@ final class SqlServerHintCollector extends SourceHintCollector {
     private @Nullable Map<String, List<ScannedSource>> triggers;
 
     private boolean writes;
-    private boolean ignoresErrors;
+    private final List<ScannedSource> withIgnoredErrors = new ArrayList<>();
+    private final List<ScannedSource> withWriteAfterRollback = new ArrayList<>();
     private @Nullable ScannedSource withStrayCommit;
     private final List<ScannedSource> withCommitAfterCall = new ArrayList<>();
     private final List<ScannedSource> withRollback = new ArrayList<>();
@@ -124,7 +126,16 @@ final class SqlServerHintCollector extends SourceHintCollector {
         }
         if (traits.writesAfterRollback()) {
             addHint(RoutineHint.WRITES_AFTER_ROLLBACK, scannedSource, "writes after its ROLLBACK");
+            withWriteAfterRollback.add(scannedSource);
         }
+        if (traits.mayIgnoreErrors()) {
+            withIgnoredErrors.add(scannedSource);
+        }
+        firstWithAnother(withWriteAfterRollback, withIgnoredErrors)
+                .ifPresent(source -> addHint(
+                        RoutineHint.CONTINUES_AFTER_ERROR,
+                        source,
+                        "writes after its ROLLBACK, and another procedure may go on after an error"));
         String afterError = traits.describeWorkAfterError();
         if (afterError != null) {
             addHint(RoutineHint.CONTINUES_AFTER_ERROR, scannedSource, afterError);
@@ -143,7 +154,6 @@ final class SqlServerHintCollector extends SourceHintCollector {
      */
     private void scanCommitsAfterErrors(
             SqlServerSourceTraits traits, SqlServerCommitNesting nesting, ScannedSource scannedSource) {
-        ignoresErrors |= traits.mayIgnoreErrors();
         if (nesting.commitsAfterCall()) {
             withCommitAfterCall.add(scannedSource);
         }
@@ -152,13 +162,17 @@ final class SqlServerHintCollector extends SourceHintCollector {
         }
         withStrayCommit = nesting.hasStrayCommit()
                 ? scannedSource
-                : withCommitAfterCall.stream()
-                        .filter(caller -> withRollback.stream().anyMatch(other -> !other.equals(caller)))
-                        .findFirst()
-                        .orElse(withStrayCommit);
-        if (ignoresErrors && withStrayCommit != null) {
+                : firstWithAnother(withCommitAfterCall, withRollback).orElse(withStrayCommit);
+        if (!withIgnoredErrors.isEmpty() && withStrayCommit != null) {
             addHint(RoutineHint.CONTINUES_AFTER_ERROR, withStrayCommit, "may reach a COMMIT without a BEGIN TRAN");
         }
+    }
+
+    /** Returns the first of the sources for which the second list has some other source. */
+    private static Optional<ScannedSource> firstWithAnother(List<ScannedSource> sources, List<ScannedSource> others) {
+        return sources.stream()
+                .filter(source -> others.stream().anyMatch(other -> !other.equals(source)))
+                .findFirst();
     }
 
     /** The header ends at the first AS that neither follows a parameter's name nor belongs to EXECUTE AS. */

@@ -221,7 +221,11 @@ final class SqlServerSourceTraits {
         boolean hasUnguardedStatement = false;
         boolean isInCatch = false;
         boolean hasRolledBack = false;
+        boolean keepsWork = false;
         for (int i = 0; i < tokens.size(); i++) {
+            boolean beginsWork =
+                    (isWrite(i) && !tokens.at(i - 1).isAny("INSERT", "MERGE")) || isKeyword(i, "EXEC", "EXECUTE");
+            keepsWork |= hasRolledBack && beginsWork;
             tryDepth += tryDepthChangeAt(i);
             isInCatch = tokens.matchesAt(i, "BEGIN", "CATCH") || (isInCatch && !tokens.matchesAt(i, "END", "CATCH"));
             if (isKeyword(i, "CURSOR")
@@ -233,12 +237,10 @@ final class SqlServerSourceTraits {
                 return "uses a linked server";
             } else if (mayHaveFailed && isKeyword(i, "PRINT")) {
                 return hasRolledBack ? "goes on after its ROLLBACK" : "has a PRINT";
-            } else if ((mayHaveFailed || hasUnguardedStatement)
-                    && hasRolledBack
-                    && (isWrite(i) || isKeyword(i, "EXEC", "EXECUTE"))) {
+            } else if ((mayHaveFailed || hasUnguardedStatement) && keepsWork && beginsWork) {
                 return "goes on after its ROLLBACK";
             }
-            hasUnguardedStatement |= tryDepth == 0 && !isInCatch && !abortsAtErrors && mayFail(i);
+            hasUnguardedStatement |= tryDepth == 0 && !abortsAtErrors && mayFail(i);
             hasRolledBack = isKeyword(i, "ROLLBACK") || (hasRolledBack && !isKeyword(i, "RETURN", "THROW"));
             // RAISERROR never ends a procedure by itself. Other errors do so only under XACT_ABORT, and a test of
             // @@ERROR or a ROLLBACK outside a handler shows that the procedure counts on that.

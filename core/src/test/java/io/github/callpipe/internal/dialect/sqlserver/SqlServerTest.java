@@ -83,6 +83,9 @@ class SqlServerTest {
             BEGIN TRY RAISERROR('no', 16, 1) END TRY BEGIN CATCH ROLLBACK EXEC log END CATCH    |
             DELETE t IF @@ERROR <> 0 BEGIN ROLLBACK INSERT log VALUES (1) END                   | goes on after its ROLLBACK
             DELETE t IF @@ROWCOUNT = 0 BEGIN ROLLBACK INSERT log VALUES (1) END                 | goes on after its ROLLBACK
+            BEGIN CATCH ROLLBACK INSERT INTO log SELECT 1 END CATCH                             |
+            BEGIN CATCH ROLLBACK INSERT log VALUES (1) DELETE t END CATCH                       | goes on after its ROLLBACK
+            BEGIN CATCH ROLLBACK EXEC log IF @a = 1 RETURN DELETE t END CATCH                   | goes on after its ROLLBACK
             RAISERROR('no', 16, 1) PRINT 'why'                                                  | has a PRINT
             DECLARE c CURSOR FOR SELECT 1                                                       | closes a global cursor
             SET CONTEXT_INFO 0x                                                                 | uses CONTEXT_INFO
