@@ -23,7 +23,6 @@ public interface Checkpoints {
      *
      * @param rowsDone the number of rows done in all its runs. Rejected rows count too, unless the checkpoint
      *     records keys and therefore retries them.
-     * @param rowsSucceeded how many of the rows done were not rejected
      * @param runs the last 20 runs, newest first
      * @param account the account as the last run has recorded it, or null if no run has
      */
@@ -31,7 +30,6 @@ public interface Checkpoints {
             String name,
             State state,
             long rowsDone,
-            long rowsSucceeded,
             long rowsRejected,
             List<PastRun> runs,
             @Nullable Account account) {}

@@ -455,7 +455,7 @@ class RerunTest {
         assertThat(shell.wholeLines("bad.csv")).hasSize(2).last().asString().startsWith("200,1,");
         shell.run(line).exits(0);
         assertBooked(1, 2, 4);
-        assertThat(shell.run("status c").out()).contains("3 rows done, 1 reject");
+        assertThat(shell.run("status c").out()).contains("4 rows done, 1 reject");
     }
 
     @Test

@@ -81,7 +81,7 @@ record CheckpointCommands(ParsedCommand request, Terminal terminal) {
     /** @param inFull whether to show the account and every run, rather than only the last run */
     private static Stream<String> asText(Checkpoints.Status status, boolean inFull) {
         String head = status.name() + ": " + Words.lower(status.state().name()) + ", "
-                + Words.count(status.rowsSucceeded(), "row") + " done"
+                + Words.count(status.rowsDone(), "row") + " done"
                 + (status.rowsRejected() == 0 ? "" : ", " + Words.count(status.rowsRejected(), "reject"));
         // The account of a run without a recorded end lags behind its commits.
         boolean showsAccount = inFull && status.runs().stream().limit(1).allMatch(run -> run.end() != null);

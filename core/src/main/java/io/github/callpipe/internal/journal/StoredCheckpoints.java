@@ -134,7 +134,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         CheckpointTable table = open(name);
         boolean held = lock(table).isHeld();
         CheckpointEntry entry = table.readWithoutLock();
-        CheckpointRowCounts counts = entry == null ? new CheckpointRowCounts(0, 0, 0) : count(name, entry);
+        CheckpointRowCounts checkpointRowCounts = entry == null ? new CheckpointRowCounts(0, 0) : count(name, entry);
         CallpipeTable log = tables().find(CallpipeTable.CallpipeTableKind.RUN);
         List<PastRun> runs = log == null ? List.of() : RunLog.read(connection.link(), log, name);
         StoredAccount stored = StoredAccount.of(entry);
@@ -146,14 +146,13 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         return new Status(
                 name,
                 held ? State.RUNNING : state(entry, runs.isEmpty() ? null : runs.get(0)),
-                counts.done(),
-                counts.succeeded(),
-                counts.rejected(),
+                checkpointRowCounts.rows(),
+                checkpointRowCounts.rejected(),
                 runs,
                 stored == null ? null : stored.tally().toAccount());
     }
 
-    private record CheckpointRowCounts(long done, long succeeded, long rejected) {}
+    private record CheckpointRowCounts(long rows, long rejected) {}
 
     /**
      * The counts include the rows that are only in the journal so far. In a checkpoint by position, those rows count
@@ -181,11 +180,10 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
                         + next.mark().span();
                 rejected += next.isReject() ? next.mark().span() + 1 : 0;
             }
-            long succeeded = rows - rejected;
             return hasKeys(entry)
                     ? new CheckpointRowCounts(
-                            succeeded, succeeded, KeyMarks.countRejects(entry, run.kept(), marks(name), link))
-                    : new CheckpointRowCounts(rows, succeeded, rejected);
+                            rows - rejected, KeyMarks.countRejects(entry, run.kept(), marks(name), link))
+                    : new CheckpointRowCounts(rows, rejected);
         }
     }
 
